@@ -22,7 +22,7 @@ from helixmemory.context.tide import Tide
 from helixmemory.runtime.handle import Handle
 from helixmemory.runtime.options import Options
 from helixmemory.store import When
-from helixmemory.types.context import Context, Recalling, Waking
+from helixmemory.types.context import Context, RecallRequest, WakeRequest
 from helixmemory.types.inputs import (
     UNSET,
     Listing,
@@ -36,9 +36,9 @@ from helixmemory.types.inputs import (
     Wait,
     arguments,
 )
-from helixmemory.types.lifecycle import Consolidating, Consolidation
+from helixmemory.types.lifecycle import ConsolidateRequest, ConsolidationReport
 from helixmemory.types.memory import Emotion, Memory, Page
-from helixmemory.types.reports import Erasure, Health, Progress
+from helixmemory.types.reports import ErasureReport, Health, Progress
 from helixmemory.types.results import SearchResult
 
 if TYPE_CHECKING:
@@ -300,7 +300,7 @@ class HelixMemory:
         What the conversation `session_id` has been given is not given again. With `peek`, the
         sticky note is not used up.
         """
-        return await recalling.recall(self._handle, Recalling.of(**arguments(locals())))
+        return await recalling.recall(self._handle, RecallRequest.of(**arguments(locals())))
 
     async def wake(
         self,
@@ -316,7 +316,7 @@ class HelixMemory:
 
         With `peek`, no letter is marked read and the sticky note is not used up.
         """
-        return await waking.wake(self._handle, Waking.of(**arguments(locals())))
+        return await waking.wake(self._handle, WakeRequest.of(**arguments(locals())))
 
     async def flush(
         self, timeout: float | None = None, *, progress: Progress | None = None
@@ -328,7 +328,7 @@ class HelixMemory:
         timeout = Wait(timeout=timeout).timeout
         await flushing.flush(await self._handle.runtime(), timeout, progress)
 
-    async def erase(self, user_id: str, *, timeout: float = 30) -> dict[str, Erasure]:
+    async def erase(self, user_id: str, *, timeout: float = 30) -> dict[str, ErasureReport]:
         """Destroys all that is held of a user, and reports for each backend how far that came."""
         scope = self._handle.scope(Scoped(user_id=user_id))
         wait = Wait(timeout=timeout).timeout or 0
@@ -341,12 +341,12 @@ class HelixMemory:
         timeout: float | None = None,
         progress: Progress | None = None,
         user_id: str | Unset = UNSET,
-    ) -> Consolidation:
+    ) -> ConsolidationReport:
         """Tidies what has changed for a user, and runs the chat model's and each engine's step.
 
         This also happens by itself when the store is idle. A dry run only reports.
         """
-        asked = Consolidating.of(dry_run=dry_run, timeout=timeout, user_id=user_id)
+        asked = ConsolidateRequest.of(dry_run=dry_run, timeout=timeout, user_id=user_id)
         user = self._handle.scope(asked).user_id
         return await chores.consolidate(await self._handle.runtime(), user, asked, progress)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from helixmemory.admin.flushing import flush
 from helixmemory.concurrency import in_thread
 from helixmemory.errors import FlushTimeoutError
-from helixmemory.types.lifecycle import Consolidating, Consolidation
+from helixmemory.types.lifecycle import ConsolidateRequest, ConsolidationReport
 from helixmemory.types.reports import AdoptionReport, Progress, SyncReport
 from helixmemory.types.scope import Scope
 
@@ -36,8 +36,8 @@ async def adopt(
 
 
 async def consolidate(
-    runtime: "Runtime", user_id: str, asked: Consolidating, progress: Progress | None
-) -> Consolidation:
+    runtime: "Runtime", user_id: str, asked: ConsolidateRequest, progress: Progress | None
+) -> ConsolidationReport:
     from helixmemory.lifecycle.consolidation import Run  # loaded by now, with the runtime
 
     async def caught_up() -> "list[Engine]":

@@ -9,7 +9,7 @@ from helixmemory.admin.moving import shelf
 from helixmemory.concurrency import in_thread
 from helixmemory.i18n import Message
 from helixmemory.transfer.naming import adopted_prefix
-from helixmemory.types.reports import Erasure
+from helixmemory.types.reports import ErasureReport
 from helixmemory.types.results import LOCAL
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _READER_PATIENCE = 2.0
 _LARGEST_COMPACTED_BYTES = 1_000_000_000  # beyond it, other writers could time out
 
 
-async def erase(runtime: "Runtime", user_id: str, timeout: float) -> dict[str, Erasure]:
+async def erase(runtime: "Runtime", user_id: str, timeout: float) -> dict[str, ErasureReport]:
     """Waits for each engine that is up. One that is not stays pending, and is erased later."""
     workspace = await in_thread(_erase_workspace, runtime, user_id)
     adopted = await in_thread(_erase_in_ledger, runtime, user_id)
@@ -41,20 +41,20 @@ async def erase(runtime: "Runtime", user_id: str, timeout: float) -> dict[str, E
     return {LOCAL: local, **reports, **{name: found for name, found in files.items() if found}}
 
 
-def _erase_workspace(runtime: "Runtime", user_id: str) -> Erasure | None:
+def _erase_workspace(runtime: "Runtime", user_id: str) -> ErasureReport | None:
     from helixmemory.transfer import workspace_files
 
     return workspace_files.erase(runtime.ledger, user_id, runtime.translator)
 
 
-def _look_in_backups(runtime: "Runtime", user_id: str) -> Erasure | None:
+def _look_in_backups(runtime: "Runtime", user_id: str) -> ErasureReport | None:
     """They hold other users too, so they are named and left alone."""
     holding, unreadable = shelf(runtime).copies_of(user_id)
     listed = {"detail_in_backups": holding, "detail_backups_unread": unreadable}
     notes = [runtime.translator(key, paths=", ".join(some)) for key, some in listed.items() if some]
     if not notes:
         return None
-    return Erasure(status="remains" if holding else "unverified", detail="; ".join(notes))
+    return ErasureReport(status="remains" if holding else "unverified", detail="; ".join(notes))
 
 
 def _erase_in_ledger(runtime: "Runtime", user_id: str) -> dict[str, int]:
@@ -67,13 +67,15 @@ def _erase_in_ledger(runtime: "Runtime", user_id: str) -> dict[str, int]:
     return adopted
 
 
-def _is_awaited(runtime: "Runtime", name: str, erasure: Erasure, failures: int) -> bool:
+def _is_awaited(runtime: "Runtime", name: str, erasure: ErasureReport, failures: int) -> bool:
     engine = runtime.fleet.engines.get(name)
     is_up = engine is not None and not failures and engine.writes.state != "open"
     return erasure.status == "pending" and is_up and name not in runtime.fleet.premises.stranded
 
 
-def _explained(runtime: "Runtime", name: str, erasure: Erasure, adopted: int) -> Erasure:
+def _explained(
+    runtime: "Runtime", name: str, erasure: ErasureReport, adopted: int
+) -> ErasureReport:
     notes: list[Message | str | None] = [erasure.detail]
     status = erasure.status
     if status == "pending":
@@ -82,16 +84,18 @@ def _explained(runtime: "Runtime", name: str, erasure: Erasure, adopted: int) ->
         notes.append(Message("detail_originals_remain", count=adopted))
         status = "pending" if status == "pending" else "remains"
     detail = "; ".join(runtime.translator.render(note) for note in notes if note)
-    return Erasure(status=status, detail=detail or None)
+    return ErasureReport(status=status, detail=detail or None)
 
 
-def _verify_locally(runtime: "Runtime", user_id: str) -> Erasure:
+def _verify_locally(runtime: "Runtime", user_id: str) -> ErasureReport:
     is_compacted = runtime.ledger.database.compact(_LARGEST_COMPACTED_BYTES)
     if not runtime.janitor.scrub(_READER_PATIENCE):
-        return Erasure(status="pending", detail=runtime.translator("detail_log_in_use"))
+        return ErasureReport(status="pending", detail=runtime.translator("detail_log_in_use"))
     if left := runtime.ledger.queries.count(user_id):
-        return Erasure(status="remains", detail=runtime.translator("detail_still_held", count=left))
+        return ErasureReport(
+            status="remains", detail=runtime.translator("detail_still_held", count=left)
+        )
     if not is_compacted:
-        return Erasure(status="remains", detail=runtime.translator("detail_not_compacted"))
+        return ErasureReport(status="remains", detail=runtime.translator("detail_not_compacted"))
     traces = runtime.ledger.database.keeps_traces
-    return Erasure(status="verified", detail=traces and runtime.translator.render(traces))
+    return ErasureReport(status="verified", detail=traces and runtime.translator.render(traces))

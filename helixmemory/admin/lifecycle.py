@@ -7,21 +7,21 @@ from helixmemory.runtime.handle import Handle
 from helixmemory.store import When
 from helixmemory.types.inputs import UNSET, Reference, Revision, Unset, arguments
 from helixmemory.types.lifecycle import (
-    Ending,
     Event,
-    Feedback,
-    Linking,
+    EventsRequest,
+    FeedbackRequest,
+    InvalidateRequest,
     Order,
     Overview,
-    Pruning,
-    Recent,
-    Relating,
-    Reviewing,
+    OverviewRequest,
+    PruneReport,
+    PruneRequest,
+    RelatedRequest,
     Standing,
     State,
-    Tracing,
-    Undoing,
-    Weeding,
+    SupersedeRequest,
+    TimelineRequest,
+    UndoRequest,
 )
 from helixmemory.types.memory import Memory
 
@@ -62,7 +62,7 @@ class Lifecycle:
         project: str | Unset | None = UNSET,
     ) -> Overview:
         """Memories with their standing, and how many are strong, fading and faded."""
-        asked = Reviewing.of(**arguments(locals()))
+        asked = OverviewRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.call(lambda store: store.reviewer.overview(scope, asked))
 
@@ -76,7 +76,7 @@ class Lifecycle:
         project: str | Unset | None = UNSET,
     ) -> list[Memory]:
         """What has been said of a person or thing, oldest first, the superseded included."""
-        scope = self._handle.scope(Tracing.of(**arguments(locals())))
+        scope = self._handle.scope(TimelineRequest.of(**arguments(locals())))
         return await self._handle.call(lambda store: store.reviewer.timeline(scope, entity, limit))
 
     async def related(
@@ -89,7 +89,7 @@ class Lifecycle:
         project: str | Unset | None = UNSET,
     ) -> list[Memory]:
         """Memories that name the same people or things, as of the last consolidation."""
-        scope = self._handle.scope(Relating.of(**arguments(locals())))
+        scope = self._handle.scope(RelatedRequest.of(**arguments(locals())))
         return await self._handle.call(lambda store: store.reviewer.related(scope, id, limit))
 
     async def events(
@@ -102,7 +102,7 @@ class Lifecycle:
         project: str | Unset | None = UNSET,
     ) -> list[Event]:
         """What was merged, superseded or revived, and why: newest first, of one or of all."""
-        scope = self._handle.scope(Recent.of(**arguments(locals())))
+        scope = self._handle.scope(EventsRequest.of(**arguments(locals())))
         return await self._handle.call(lambda store: store.reviewer.events(scope, id, limit))
 
     async def pin(
@@ -151,7 +151,7 @@ class Lifecycle:
         project: str | Unset | None = UNSET,
     ) -> Standing:
         """Moves the credibility of the memory and of its source. Praise also reinforces."""
-        scope = self._handle.scope(Feedback.of(**arguments(locals())))
+        scope = self._handle.scope(FeedbackRequest.of(**arguments(locals())))
         await self._handle.write(lambda store: store.tending.feedback(scope, id, helpful))
         return await self._handle.call(lambda store: store.reviewer.standing(scope, id))
 
@@ -166,7 +166,7 @@ class Lifecycle:
         project: str | Unset | None = UNSET,
     ) -> Memory:
         """Ends a memory at the time from which the newer one, `by`, holds."""
-        scope = self._handle.scope(Linking.of(**arguments(locals())))
+        scope = self._handle.scope(SupersedeRequest.of(**arguments(locals())))
         return await self._handle.write(
             lambda store: store.tending.supersede(scope, id, by, reason)
         )
@@ -182,7 +182,7 @@ class Lifecycle:
         project: str | Unset | None = UNSET,
     ) -> Memory:
         """Says that a memory stopped being true, by default now. A time to come is an expiry."""
-        asked = Ending.of(**arguments(locals()))
+        asked = InvalidateRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: store.tending.invalidate(scope, asked))
 
@@ -195,7 +195,7 @@ class Lifecycle:
         project: str | Unset | None = UNSET,
     ) -> Memory:
         """Takes an event back for good, and gives the memory that it restores."""
-        scope = self._handle.scope(Undoing.of(**arguments(locals())))
+        scope = self._handle.scope(UndoRequest.of(**arguments(locals())))
         return await self._handle.write(lambda store: store.tending.undo(scope, number))
 
     async def prune(
@@ -206,9 +206,9 @@ class Lifecycle:
         user_id: str | Unset = UNSET,
         agent_id: str | Unset | None = UNSET,
         project: str | Unset | None = UNSET,
-    ) -> Pruning:
+    ) -> PruneReport:
         """Deletes the memories weaker than `below`, but none that is keyed, open or cited."""
-        scope = self._handle.scope(Weeding.of(**arguments(locals())))
+        scope = self._handle.scope(PruneRequest.of(**arguments(locals())))
         await self._handle.call(lambda store: store.usage.flush())
         return await self._handle.write(
             lambda store: store.tending.prune(scope, below, dry_run=dry_run)

@@ -15,14 +15,14 @@ from helixmemory.i18n import Message
 from helixmemory.types.reports import Progress
 from helixmemory.types.scope import Scope
 from helixmemory.types.transfer import (
-    BackingUp,
     Backup,
-    Exporting,
+    BackupRequest,
     ExportReport,
-    Importing,
+    ExportRequest,
     ImportReport,
+    ImportRequest,
     RestoreReport,
-    Restoring,
+    RestoreRequest,
 )
 
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ def shelf(store: "Runtime") -> "Shelf":
 
 async def export(
     store: "Runtime",
-    asked: Exporting,
+    asked: ExportRequest,
     scope: Scope | None,
     file: IO[bytes] | None,
     progress: Progress | None,
@@ -65,7 +65,7 @@ async def export(
 
 
 async def import_(
-    store: "Runtime", asked: Importing, scope: Scope, progress: Progress | None
+    store: "Runtime", asked: ImportRequest, scope: Scope, progress: Progress | None
 ) -> ImportReport:
     def work(tick: Progress) -> ImportReport:
         from helixmemory.transfer.importing import run
@@ -79,7 +79,7 @@ async def import_(
     return await _at_length(work, progress)
 
 
-async def backup(store: "Runtime", asked: BackingUp, progress: Progress | None) -> Backup:
+async def backup(store: "Runtime", asked: BackupRequest, progress: Progress | None) -> Backup:
     def work(tick: Progress) -> Backup:
         store.usage.flush()
         return shelf(store).back_up(asked, tick)
@@ -87,7 +87,9 @@ async def backup(store: "Runtime", asked: BackingUp, progress: Progress | None) 
     return await _at_length(work, progress)
 
 
-async def restore(store: "Runtime", asked: Restoring, progress: Progress | None) -> RestoreReport:
+async def restore(
+    store: "Runtime", asked: RestoreRequest, progress: Progress | None
+) -> RestoreReport:
     def work(tick: Progress) -> RestoreReport:
         from helixmemory.transfer.restoring import restore
 

@@ -14,17 +14,17 @@ from helixmemory.runtime.handle import Handle
 from helixmemory.types.inputs import UNSET, Unset, arguments
 from helixmemory.types.reports import Progress
 from helixmemory.types.transfer import (
-    BackingUp,
     Backup,
+    BackupRequest,
     DateOrder,
     ExportFormat,
-    Exporting,
     ExportReport,
+    ExportRequest,
     ImportFormat,
-    Importing,
     ImportReport,
+    ImportRequest,
     RestoreReport,
-    Restoring,
+    RestoreRequest,
 )
 
 Location = str | os.PathLike[str]
@@ -54,7 +54,7 @@ class Transfer:
         given = arguments(locals())
         del given["progress"]
         file: IO[bytes] | None = given.pop("target") if hasattr(target, "write") else None
-        asked = Exporting.of(**given)
+        asked = ExportRequest.of(**given)
         if file is None and asked.target is None:
             raise InvalidInputError(Message("problem_not_a_path"))
         if everyone and any((asked.user_id, asked.agent_id, asked.project)):
@@ -105,7 +105,7 @@ class Transfer:
         """
         given = arguments(locals())
         del given["progress"]
-        asked = Importing.of(**given)
+        asked = ImportRequest.of(**given)
         scope = self._handle.scope(asked)
         return await moving.import_(await self._handle.runtime(), asked, scope, progress)
 
@@ -121,7 +121,7 @@ class Transfer:
 
         The defaults are the `backup` settings. With a git `remote`, a copy is pushed there.
         """
-        asked = BackingUp(folder=folder, remote=remote, keep=keep)
+        asked = BackupRequest(folder=folder, remote=remote, keep=keep)
         return await moving.backup(await self._handle.runtime(), asked, progress)
 
     async def backups(self) -> list[Backup]:
@@ -147,7 +147,7 @@ class Transfer:
 
         What it replaces is backed up first. What was deleted or erased since stays so.
         """
-        asked = Restoring.of(source=source, include_deleted=include_deleted, user_id=user_id)
+        asked = RestoreRequest.of(source=source, include_deleted=include_deleted, user_id=user_id)
         return await moving.restore(await self._handle.runtime(), asked, progress)
 
 

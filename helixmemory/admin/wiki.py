@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from helixmemory.blocking import Blocking, blocking
 from helixmemory.runtime.handle import Handle
-from helixmemory.types.enrichment import Leafing, WikiPage
+from helixmemory.types.enrichment import WikiPage, WikiRequest
 from helixmemory.types.inputs import UNSET, Unset, arguments
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Wiki:
         project: str | Unset | None = UNSET,
     ) -> builtins.list[WikiPage]:
         """Every page that the reader may see, by topic."""
-        scope = self._handle.scope(Leafing.of(**arguments(locals())))
+        scope = self._handle.scope(WikiRequest.of(**arguments(locals())))
         return await self._handle.call(lambda store: _shelf(store).pages(scope))
 
     async def get(
@@ -39,7 +39,7 @@ class Wiki:
         project: str | Unset | None = UNSET,
     ) -> WikiPage | None:
         """By topic or by id. Of several on one topic, the one nearest to the reader's scope."""
-        scope = self._handle.scope(Leafing.of(**arguments(locals())))
+        scope = self._handle.scope(WikiRequest.of(**arguments(locals())))
         return await self._handle.call(lambda store: _shelf(store).page(scope, topic))
 
     async def markdown(
@@ -51,7 +51,7 @@ class Wiki:
         project: str | Unset | None = UNSET,
     ) -> str:
         """One page or all, with the sources as footnotes. Raises `NotFoundError` for a topic."""
-        scope = self._handle.scope(Leafing.of(**arguments(locals())))
+        scope = self._handle.scope(WikiRequest.of(**arguments(locals())))
         return await self._handle.call(lambda store: _shelf(store).markdown(scope, topic))
 
 

@@ -7,7 +7,7 @@ import click
 
 from helixmemory.cli.session import Session, option, subcommand
 from helixmemory.cli.terminal import excerpt, local_time, one_line, progress_bar
-from helixmemory.types.lifecycle import Consolidation, Event, Order, Standing, State
+from helixmemory.types.lifecycle import ConsolidationReport, Event, Order, Standing, State
 from helixmemory.types.memory import Memory
 
 _limit = option("--limit", "-n", type=int, default=100)
@@ -149,7 +149,7 @@ def consolidate(session: Session, dry_run: bool) -> int:
     return int(has_failed or report.status != "ok" or bool(report.llm and report.llm.problems))
 
 
-def _print_consolidation(session: Session, report: Consolidation) -> None:
+def _print_consolidation(session: Session, report: ConsolidationReport) -> None:
     if report.status == "held_elsewhere":
         return session.tell("cli_consolidating_elsewhere")
     if report.events:

@@ -7,7 +7,14 @@ from helixmemory.blocking import Blocking, blocking
 from helixmemory.context.keeping import core
 from helixmemory.runtime.handle import Handle
 from helixmemory.types.inputs import UNSET, Scoped, Unset, arguments
-from helixmemory.types.keepsakes import Author, Block, BlockWriting, Mirrored, Mirroring, Naming
+from helixmemory.types.keepsakes import (
+    Author,
+    Block,
+    BlockRequest,
+    Mirrored,
+    MirrorRequest,
+    NameRequest,
+)
 
 
 class Blocks:
@@ -33,7 +40,7 @@ class Blocks:
         Raises `ConflictError` if the block is not at `expected_version`, or if its workspace file
         was edited since the block was last read.
         """
-        asked = BlockWriting.of(**arguments(locals()))
+        asked = BlockRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: core.set(store, scope, asked))
 
@@ -45,7 +52,7 @@ class Blocks:
         agent_id: str | Unset | None = UNSET,
         project: str | Unset | None = UNSET,
     ) -> Block | None:
-        asked = Naming.of(**arguments(locals()))
+        asked = NameRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.call(lambda store: core.get(store, scope, asked.name))
 
@@ -68,7 +75,7 @@ class Blocks:
         project: str | Unset | None = UNSET,
     ) -> None:
         """Destroys every version. Raises `NotFoundError`."""
-        asked = Naming.of(**arguments(locals()))
+        asked = NameRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         await self._handle.write(lambda store: core.delete(store, scope, asked.name))
 
@@ -85,7 +92,7 @@ class Blocks:
         A file that a person has edited is never overwritten.
         """
         folder = os.fspath(folder) if isinstance(folder, os.PathLike) else folder
-        asked = Mirroring.of(**arguments(locals()))
+        asked = MirrorRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: core.mirror(store, scope, asked.folder))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from helixmemory.blocking import Blocking, blocking
 from helixmemory.runtime.handle import Handle
-from helixmemory.types.context import Answer, Asking, Resetting
+from helixmemory.types.context import Answer, AskRequest, ResetRequest
 from helixmemory.types.inputs import UNSET, Question, Unset, arguments
 from helixmemory.types.memory import Form
 
@@ -32,7 +32,7 @@ class Conversation:
         project: str | Unset | None = UNSET,
     ) -> Answer:
         """Quotes the memory that answers, with its source and date, or says "I don't know"."""
-        asked = Asking.of(**arguments(locals()))
+        asked = AskRequest.of(**arguments(locals()))
         scope, store = self._handle.scope(asked), await self._handle.runtime()
         search = Question(query=question, limit=10, forms=_FORMS, spaces=spaces, timeout=timeout)
         answer = await store.reader.read(scope, search, partial(_answer, store))
@@ -48,7 +48,7 @@ class Conversation:
         project: str | Unset | None = UNSET,
     ) -> None:
         """Forgets what a conversation was given. For a host that has compacted or cleared it."""
-        scope = self._handle.scope(Resetting.of(**arguments(locals())))
+        scope = self._handle.scope(ResetRequest.of(**arguments(locals())))
         await self._handle.write(lambda store: _reset(store, scope.user_id, session_id))
 
 

@@ -7,7 +7,7 @@ from helixmemory.context.keeping import calendar
 from helixmemory.runtime.handle import Handle
 from helixmemory.store import When
 from helixmemory.types.inputs import UNSET, Reference, Unset, arguments
-from helixmemory.types.keepsakes import Author, DateWriting, KeptDate, Leafing
+from helixmemory.types.keepsakes import Author, DateRequest, KeptDate, ListRequest
 
 
 class Dates:
@@ -29,7 +29,7 @@ class Dates:
         project: str | Unset | None = UNSET,
     ) -> KeptDate:
         """`on` is a day, or a time, in the user's time zone. Adding it twice keeps one."""
-        asked = DateWriting.of(**arguments(locals()))
+        asked = DateRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: calendar.add(store, scope, asked))
 
@@ -42,7 +42,7 @@ class Dates:
         project: str | Unset | None = UNSET,
     ) -> builtins.list[KeptDate]:
         """Soonest first, from yesterday on."""
-        asked = Leafing.of(**arguments(locals()))
+        asked = ListRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.call(lambda store: calendar.listed(store, scope, asked))
 

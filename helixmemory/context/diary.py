@@ -7,7 +7,7 @@ from helixmemory.context.keeping import journal
 from helixmemory.runtime.handle import Handle
 from helixmemory.store import When
 from helixmemory.types.inputs import UNSET, Unset, arguments
-from helixmemory.types.keepsakes import Author, DiaryEntry, Leafing, NoteWriting
+from helixmemory.types.keepsakes import Author, DiaryEntry, ListRequest, NoteRequest
 
 
 class Diary:
@@ -28,7 +28,7 @@ class Diary:
         agent_id: str | Unset | None = UNSET,
         project: str | Unset | None = UNSET,
     ) -> DiaryEntry:
-        asked = NoteWriting.of(**arguments(locals()))
+        asked = NoteRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: journal.write(store, scope, asked))
 
@@ -42,7 +42,7 @@ class Diary:
         project: str | Unset | None = UNSET,
     ) -> DiaryEntry:
         """Something that the agent noticed. `list` leaves it out unless asked."""
-        asked = NoteWriting.of(**arguments(locals()))
+        asked = NoteRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: journal.observe(store, scope, asked))
 
@@ -58,7 +58,7 @@ class Diary:
         project: str | Unset | None = UNSET,
     ) -> builtins.list[DiaryEntry]:
         """The latest day first. `observations` adds those to the entries."""
-        asked = Leafing.of(**arguments(locals()))
+        asked = ListRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.call(lambda store: journal.listed(store, scope, asked))
 

@@ -8,13 +8,13 @@ from helixmemory.runtime.handle import Handle
 from helixmemory.types.inputs import UNSET, Scoped, Unset, arguments
 from helixmemory.types.keepsakes import (
     Author,
-    Leafing,
+    DeleteRequest,
     Letter,
-    NoteWriting,
-    Picking,
-    Removing,
-    Sticking,
+    ListRequest,
+    NoteRequest,
+    ReadRequest,
     Sticky,
+    StickyRequest,
 )
 
 
@@ -37,7 +37,7 @@ class Letters:
         project: str | Unset | None = UNSET,
     ) -> Letter:
         """Kept word for word. The conversation `session_id`, which wrote it, is not given it."""
-        asked = NoteWriting.of(**arguments(locals()))
+        asked = NoteRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: mail.write(store, scope, asked))
 
@@ -51,7 +51,7 @@ class Letters:
         project: str | Unset | None = UNSET,
     ) -> builtins.list[Letter]:
         """Newest first. This never marks a letter as read."""
-        asked = Leafing.of(**arguments(locals()))
+        asked = ListRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.call(lambda store: mail.listed(store, scope, asked))
 
@@ -64,7 +64,7 @@ class Letters:
         project: str | Unset | None = UNSET,
     ) -> builtins.list[Letter]:
         """The agent reads one letter, or all that are unread, oldest first. They are marked."""
-        scope = self._handle.scope(Picking.of(**arguments(locals())))
+        scope = self._handle.scope(ReadRequest.of(**arguments(locals())))
         return await self._handle.write(lambda store: mail.read(store, scope, id))
 
     async def delete(
@@ -77,7 +77,7 @@ class Letters:
         project: str | Unset | None = UNSET,
     ) -> None:
         """The agent cannot delete the user's letter. Raises `NotFoundError`."""
-        asked = Removing.of(**arguments(locals()))
+        asked = DeleteRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         await self._handle.write(lambda store: mail.delete(store, scope, asked))
 
@@ -96,7 +96,7 @@ class Letters:
 
         With a `session_id`, the recalls of other conversations pass it by.
         """
-        asked = Sticking.of(**arguments(locals()))
+        asked = StickyRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: sticky.stick(store, scope, asked))
 

@@ -7,7 +7,7 @@ from helixmemory.blocking import Blocking, blocking
 from helixmemory.context.keeping import cards
 from helixmemory.runtime.handle import Handle
 from helixmemory.types.inputs import UNSET, Scoped, Unset, arguments
-from helixmemory.types.keepsakes import Author, CardWriting, Naming, Person
+from helixmemory.types.keepsakes import Author, CardRequest, NameRequest, Person
 
 
 class People:
@@ -34,7 +34,7 @@ class People:
 
         The agent cannot change what the user wrote, and only the agent writes an `impression`.
         """
-        asked = CardWriting.of(**arguments(locals()))
+        asked = CardRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.write(lambda store: cards.set(store, scope, asked))
 
@@ -47,7 +47,7 @@ class People:
         project: str | Unset | None = UNSET,
     ) -> Person | None:
         """By name or alias."""
-        asked = Naming.of(**arguments(locals()))
+        asked = NameRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.call(lambda store: cards.get(store, scope, asked.name))
 
@@ -71,7 +71,7 @@ class People:
         project: str | Unset | None = UNSET,
     ) -> None:
         """The agent cannot delete a card that the user wrote on. Raises `NotFoundError`."""
-        asked = Naming.of(**arguments(locals()))
+        asked = NameRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         await self._handle.write(lambda store: cards.delete(store, scope, asked))
 

@@ -8,7 +8,7 @@ from helixmemory.language.pleasantries import is_pleasantry
 from helixmemory.language.sentences import sentences
 from helixmemory.runtime.handle import Handle
 from helixmemory.types.checks import MAX_QUERY
-from helixmemory.types.context import Context, Recalling
+from helixmemory.types.context import Context, RecallRequest
 from helixmemory.types.inputs import Question
 from helixmemory.types.memory import Form
 from helixmemory.types.results import LOCAL
@@ -27,7 +27,7 @@ _LONG_BYTES = 400
 _CLOSING = 400  # characters
 
 
-async def recall(handle: Handle, asked: Recalling) -> Context:
+async def recall(handle: Handle, asked: RecallRequest) -> Context:
     scope, store = handle.scope(asked), await handle.runtime()
     asked = asked.model_copy(update={"message": _searchable(asked.message)})
     compose = partial(_compose, store, scope, asked)
@@ -61,13 +61,13 @@ def _closing_request(message: str) -> str | None:
     return request if 0 < len(request.encode()) <= _LONG_BYTES // 2 else None
 
 
-def _question(asked: Recalling, text: str, backends: list[str] | None = None) -> Question:
+def _question(asked: RecallRequest, text: str, backends: list[str] | None = None) -> Question:
     limit = min(max(asked.budget // _USUAL_ITEM_TOKENS, _FEWEST_CANDIDATES), _MOST_CANDIDATES)
     passed_on = {"path": asked.path, "spaces": asked.spaces, "timeout": asked.timeout}
     return Question(query=text, limit=limit, forms=_FORMS, backends=backends, **passed_on)
 
 
-def _compose(store: "Runtime", scope: Scope, asked: Recalling, *found: "Ranking") -> Context:
+def _compose(store: "Runtime", scope: Scope, asked: RecallRequest, *found: "Ranking") -> Context:
     from helixmemory.context.surfacing.composing import Composer  # heavy, so kept off the loop
 
     return Composer(store, scope, asked, found).compose()

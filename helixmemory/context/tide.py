@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from helixmemory.blocking import Blocking, blocking
 from helixmemory.runtime.handle import Handle
 from helixmemory.types.inputs import UNSET, Unset, arguments
-from helixmemory.types.tide import Rolling, TideView, Tiding
+from helixmemory.types.tide import RollRequest, TideRequest, TideView
 
 if TYPE_CHECKING:
     from helixmemory.context.tides.rolling import Roller
@@ -36,7 +36,7 @@ class Tide:
         `private` if that is set. Without it, the session's stored episodes are used. A chat model
         gets `timeout` seconds for the digests that are due; what it leaves is extractive.
         """
-        asked = Rolling.of(**arguments(locals()))
+        asked = RollRequest.of(**arguments(locals()))
         scope, roller = self._handle.scope(asked), await self._handle.call(_roller)
         conversation = await self._handle.write(lambda _: roller.take(scope, asked))
         return await roller.roll(conversation, asked.timeout)
@@ -50,7 +50,7 @@ class Tide:
         project: str | Unset | None = UNSET,
     ) -> TideView:
         """The same for the session's stored episodes, but it calls no model and writes nothing."""
-        scope = self._handle.scope(Tiding.of(**arguments(locals())))
+        scope = self._handle.scope(TideRequest.of(**arguments(locals())))
         return await self._handle.call(lambda store: _roller(store).look(scope, session_id))
 
 

@@ -26,7 +26,7 @@ from helixmemory.ledger.schema import engine_state, outbox
 from helixmemory.ledger.users import lock_user
 from helixmemory.ledger.wishes import DONE, ERASING, PARKED, PENDING, PUT, REMOVE
 from helixmemory.types.memory import Memory
-from helixmemory.types.reports import Erasure
+from helixmemory.types.reports import ErasureReport
 
 LEASE_SECONDS = 8
 LONGEST_DELAY = 60
@@ -133,7 +133,7 @@ class Leases:
             else:
                 _confirm_removals(connection, current)
 
-    def confirm_erasure(self, claim: Claim, erasure: Erasure) -> None:
+    def confirm_erasure(self, claim: Claim, erasure: ErasureReport) -> None:
         with self._settling(claim) as (connection, current):
             for row in current:
                 _confirm_erasure(connection, row, erasure)
@@ -214,7 +214,7 @@ def _confirm_removals(connection: Connection, rows: Sequence[Row[Any]]) -> None:
             connection.execute(delete(outbox).where(outbox.c.number == row.number))
 
 
-def _confirm_erasure(connection: Connection, row: Row[Any], erasure: Erasure) -> None:
+def _confirm_erasure(connection: Connection, row: Row[Any], erasure: ErasureReport) -> None:
     unsure = outbox.c.unsure_puts > 0
     if not row.repeats and connection.scalar(select(exists().where(_removals_of(row), unsure))):
         _repeat(connection, row)

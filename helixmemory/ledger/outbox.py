@@ -12,7 +12,7 @@ from helixmemory.ledger.rows import now_micros, slices
 from helixmemory.ledger.schema import findings, outbox, users
 from helixmemory.ledger.users import lock_user
 from helixmemory.ledger.wishes import DONE, ERASING, PARKED, PENDING, PUT, WHOLE_USER
-from helixmemory.types.reports import Backlog, Delivery, Erasure
+from helixmemory.types.reports import Backlog, Delivery, ErasureReport
 
 # The last repeat of a removal is a precaution that nobody should have to wait for.
 _IS_AWAITED = and_(outbox.c.state.in_([PENDING, ERASING]), outbox.c.repeats < len(REPEAT_DELAYS))
@@ -71,14 +71,16 @@ class Outbox:
         with self._database.reading() as connection:
             return set(connection.scalars(query))
 
-    def erasures(self, user_id: str) -> dict[str, tuple[Erasure, int]]:
+    def erasures(self, user_id: str) -> dict[str, tuple[ErasureReport, int]]:
         """Each engine's answer to the user's latest erasure, and how often it has failed."""
         query = select(outbox).where(outbox.c.user_id == user_id, outbox.c.memory_id == WHOLE_USER)
         with self._database.reading() as connection:
             rows = connection.execute(query).all()
         return {
             row.engine: (
-                Erasure(status=row.verdict if row.state == DONE else "pending", detail=row.note),
+                ErasureReport(
+                    status=row.verdict if row.state == DONE else "pending", detail=row.note
+                ),
                 row.attempts,
             )
             for row in rows

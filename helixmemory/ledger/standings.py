@@ -13,7 +13,7 @@ from helixmemory.ledger.rows import Stored, select_memories, slices, stored
 from helixmemory.ledger.schema import citations, events, memories, uses
 from helixmemory.ledger.users import Head
 from helixmemory.policy import strength, trust
-from helixmemory.types.lifecycle import Event, Order, Overview, Reviewing, Standing, State
+from helixmemory.types.lifecycle import Event, Order, Overview, OverviewRequest, Standing, State
 from helixmemory.types.memory import Source
 from helixmemory.types.scope import Filters, Scope
 
@@ -58,7 +58,7 @@ class Standings:
         standing = row and _standing(row, head)
         return standing if standing and scope.sees(standing.memory) else None
 
-    def overview(self, scope: Scope, head: Head, asked: Reviewing) -> Overview:
+    def overview(self, scope: Scope, head: Head, asked: OverviewRequest) -> Overview:
         now = strength_on(head.active_days)
         state = case(
             (now >= strength.STRONG, "strong"), (now >= strength.FADED, "fading"), else_="faded"
@@ -134,7 +134,7 @@ def current(scope: Scope, filters: Filters) -> Iterator[ColumnElement[bool]]:
         yield or_(*(func.replace(tags, opening + tag, "") != tags for opening in "[,"))
 
 
-def chosen(asked: Reviewing) -> Iterator[ColumnElement[bool]]:
+def chosen(asked: OverviewRequest) -> Iterator[ColumnElement[bool]]:
     if asked.pinned is not None:
         yield memories.c.pinned == asked.pinned
     if asked.resolved is not None:

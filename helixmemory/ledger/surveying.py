@@ -13,7 +13,7 @@ from helixmemory.ledger.database import Database
 from helixmemory.ledger.schema import memories
 from helixmemory.ledger.standings import chosen, current, strength_on
 from helixmemory.ledger.users import Head
-from helixmemory.types.lifecycle import Reviewing
+from helixmemory.types.lifecycle import OverviewRequest
 from helixmemory.types.scope import Filters, Scope
 
 _BEGINNING = 1000  # characters
@@ -62,7 +62,12 @@ def labels(database: Database, scope: Scope, limit: int) -> Labels:
 
 
 def containing(
-    database: Database, scope: Scope, head: Head, asked: Reviewing, words: Sequence[str], limit: int
+    database: Database,
+    scope: Scope,
+    head: Head,
+    asked: OverviewRequest,
+    words: Sequence[str],
+    limit: int,
 ) -> list[int]:
     """The newest rows whose text has each of these, even within a word."""
     query = select(memories.c.row).where(

@@ -18,7 +18,7 @@ from helixmemory.lifecycle.leasing import alone
 from helixmemory.lifecycle.tidying import Tidying
 from helixmemory.lifecycle.usage import Usage
 from helixmemory.settings.model import Settings
-from helixmemory.types.lifecycle import Consolidation
+from helixmemory.types.lifecycle import ConsolidationReport
 from helixmemory.types.reports import Progress
 from helixmemory.writing.writer import Writer
 
@@ -45,14 +45,14 @@ class Consolidator:
     settings: Settings
     after_destroying: Callable[[], None]
 
-    async def run(self, run: Run) -> Consolidation:
+    async def run(self, run: Run) -> ConsolidationReport:
         if run.dry_run:
             return await self._run(run)
         job = f"consolidation {digest(run.user_id).hex()}"
         report = await alone(self.ledger.jobs, job, partial(self._run, run))
-        return report or Consolidation(status="held_elsewhere")
+        return report or ConsolidationReport(status="held_elsewhere")
 
-    async def _run(self, run: Run) -> Consolidation:
+    async def _run(self, run: Run) -> ConsolidationReport:
         pace = _Pace(self.usage, run)
         await in_thread(self.usage.flush)
         tidying = await in_thread(

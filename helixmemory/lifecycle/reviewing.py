@@ -14,7 +14,7 @@ from helixmemory.ledger.feed import Source
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.users import Head
 from helixmemory.lifecycle.usage import Usage
-from helixmemory.types.lifecycle import Event, Overview, Reviewing, Standing
+from helixmemory.types.lifecycle import Event, Overview, OverviewRequest, Standing
 from helixmemory.types.memory import Memory
 from helixmemory.types.scope import Filters, Scope
 
@@ -30,7 +30,7 @@ class Reviewer:
             return standing
         raise NotFoundError(Message("error_not_found", id=id))
 
-    def overview(self, scope: Scope, asked: Reviewing) -> Overview:
+    def overview(self, scope: Scope, asked: OverviewRequest) -> Overview:
         return self.ledger.standings.overview(scope, self._head(scope), asked)
 
     def events(self, scope: Scope, id: str | None, limit: int) -> list[Event]:

@@ -15,7 +15,7 @@ from helixmemory.ledger.rows import Stored, digest, slices
 from helixmemory.policy.forms import check_removal
 from helixmemory.types.checks import in_utc
 from helixmemory.types.inputs import NewMemory, Revision
-from helixmemory.types.lifecycle import Ending, Pruning
+from helixmemory.types.lifecycle import InvalidateRequest, PruneReport
 from helixmemory.types.memory import Memory, Source
 from helixmemory.types.scope import Filters, Scope
 from helixmemory.writing.writer import Writer
@@ -46,7 +46,7 @@ class Tending:
             demoting.link(change, old, new.memory, reason or "link")
             return change.at_row(old.row).memory
 
-    def invalidate(self, scope: Scope, ending: Ending) -> Memory:
+    def invalidate(self, scope: Scope, ending: InvalidateRequest) -> Memory:
         at = in_utc(ending.at, self.ledger.users.head(scope.user_id).zone)
         if at is not None and at > datetime.now(UTC):
             return self._expire(scope, ending.id, at)
@@ -73,7 +73,7 @@ class Tending:
             undoing.undo(change, *undoing.standing_event(change, scope, number), apart.id)
         return apart
 
-    def prune(self, scope: Scope, below: float, *, dry_run: bool) -> Pruning:
+    def prune(self, scope: Scope, below: float, *, dry_run: bool) -> PruneReport:
         def weak() -> list[Stored]:
             filters = Filters(datetime.now(UTC))
             head = self.ledger.users.head(scope.user_id)
@@ -86,7 +86,7 @@ class Tending:
                 for some in slices(found):
                     destroying.destroy_expendable(change, [entry.row for entry in some])
             self.after_destroying()
-        return Pruning(dry_run=dry_run, memories=[entry.memory for entry in found])
+        return PruneReport(dry_run=dry_run, memories=[entry.memory for entry in found])
 
     def _expire(self, scope: Scope, id: str, at: datetime) -> Memory:
         """Never later than it was to expire anyway."""

@@ -17,7 +17,7 @@ from helixmemory.ledger.upkeep import Cursor
 from helixmemory.policy.claims import Verdict
 from helixmemory.policy.eligibility import is_statement
 from helixmemory.settings.model import Settings
-from helixmemory.types.lifecycle import Consolidation, Event
+from helixmemory.types.lifecycle import ConsolidationReport, Event
 from helixmemory.types.memory import Memory
 from helixmemory.writing.kinship import Kinship
 
@@ -37,7 +37,7 @@ class Tidying:
     def __init__(
         self, ledger: Ledger, kinship: Callable[[str], Kinship], user_id: str, *, dry_run: bool
     ) -> None:
-        self.report = Consolidation(dry_run=dry_run)
+        self.report = ConsolidationReport(dry_run=dry_run)
         self.head = ledger.users.head(user_id)
         self._ledger = ledger
         self._kinship = partial(kinship, user_id)
@@ -81,7 +81,7 @@ class Tidying:
                 with self._ledger.writes.change(user_id, dry_run=self._dry_run) as change:
                     self._add(episodes_removed=destroying.destroy_expendable(change, rows))
 
-    def finished(self) -> Consolidation:
+    def finished(self) -> ConsolidationReport:
         return self.report.model_copy(update={"events": list(self._events.values())})
 
     def _pairs(self, memories: Sequence[Memory]) -> Iterator[Pair]:

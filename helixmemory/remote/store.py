@@ -17,7 +17,7 @@ from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
 from helixmemory.remote.connection import Connection
 from helixmemory.types.checks import MAX_BATCH
-from helixmemory.types.context import Recalling, Waking
+from helixmemory.types.context import RecallRequest, WakeRequest
 from helixmemory.types.inputs import (
     UNSET,
     Listing,
@@ -103,8 +103,8 @@ class RemoteMemory:
     delete = _remote(HelixMemory.delete, Reference)
     list = _remote(HelixMemory.list, Listing)
     history = _remote(HelixMemory.history, Reference)
-    recall = _remote(HelixMemory.recall, Recalling)
-    wake = _remote(HelixMemory.wake, Waking)
+    recall = _remote(HelixMemory.recall, RecallRequest)
+    wake = _remote(HelixMemory.wake, WakeRequest)
 
 
 def connect(

@@ -22,7 +22,7 @@ from helixmemory.transfer.replaying import Replay, Target
 from helixmemory.types.archive import End, Header, MemoryRecord, Record
 from helixmemory.types.reports import Progress
 from helixmemory.types.scope import Scope
-from helixmemory.types.transfer import Importing, ImportReport, Problem
+from helixmemory.types.transfer import ImportReport, ImportRequest, Problem
 from helixmemory.writing.writer import Writer
 
 _LISTED_PROBLEMS = 10_000
@@ -31,7 +31,7 @@ _REPORT_EVERY = 100
 
 
 def run(
-    writer: Writer, settings: Settings, asked: Importing, scope: Scope, progress: Progress
+    writer: Writer, settings: Settings, asked: ImportRequest, scope: Scope, progress: Progress
 ) -> ImportReport:
     tally = _Tally(Translator(settings.language))
     database = writer.ledger.database

@@ -19,7 +19,7 @@ from helixmemory.types.checks import in_utc
 from helixmemory.types.inputs import Entry, Revision
 from helixmemory.types.memory import Memory, Source
 from helixmemory.types.scope import Filters, Scope
-from helixmemory.types.transfer import Importing
+from helixmemory.types.transfer import ImportRequest
 from helixmemory.writing.writer import Writer
 
 _REMEMBERED_TURNS = 10_000
@@ -39,7 +39,7 @@ class Intake:
     """For one file. A row's id follows from what it says, so a second run finds it here."""
 
     writer: Writer
-    asked: Importing
+    asked: ImportRequest
     times: Times
     refuse: Callable[[int, Message | str], None]
     counts: Counter[Outcome]

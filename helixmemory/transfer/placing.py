@@ -11,7 +11,7 @@ from helixmemory.types.archive import EventRecord, MemoryRecord, Record, UserRec
 from helixmemory.types.inputs import NewMemory, Scoped
 from helixmemory.types.memory import Memory, Source
 from helixmemory.types.scope import Scope
-from helixmemory.types.transfer import Importing
+from helixmemory.types.transfer import ImportRequest
 
 M = TypeVar("M", bound=Memory)
 
@@ -21,7 +21,7 @@ _PARTS = ("user_id", "agent_id", "project")
 @dataclass(frozen=True)
 class Placing:
     scope: Scope
-    asked: Importing
+    asked: ImportRequest
     limits: ContextSettings
 
     def row(self, fields: dict[str, Any]) -> tuple[Scope, dict[str, Any]]:

@@ -15,11 +15,13 @@ from helixmemory.transfer.replaying import BATCH_ITEMS, Replay, Target
 from helixmemory.transfer.shelf import Shelf
 from helixmemory.types.archive import DeletionRecord, MemoryRecord, Record, UserRecord
 from helixmemory.types.reports import Progress
-from helixmemory.types.transfer import RestoreReport, Restoring
+from helixmemory.types.transfer import RestoreReport, RestoreRequest
 from helixmemory.writing.encoder import Encoder
 
 
-def restore(ledger: Ledger, shelf: Shelf, asked: Restoring, progress: Progress) -> RestoreReport:
+def restore(
+    ledger: Ledger, shelf: Shelf, asked: RestoreRequest, progress: Progress
+) -> RestoreReport:
     backup = BackupFile(asked.source)
     if backup.header.agent_id or backup.header.project:
         raise InvalidInputError(Message("error_partial_export", path=asked.source))

@@ -16,7 +16,7 @@ from helixmemory.transfer.backup_file import BackupFile
 from helixmemory.transfer.exporting import PARTIAL, Export, writing_to
 from helixmemory.transfer.git_remote import GitRemote
 from helixmemory.types.reports import Progress
-from helixmemory.types.transfer import BackingUp, Backup
+from helixmemory.types.transfer import Backup, BackupRequest
 
 logger = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Shelf:
         self._folder = (settings.backup.folder or root / "backups").expanduser().absolute()
         self._prefix = f"helixmemory-{ledger.catalog.get('id')[:8]}-"
 
-    def back_up(self, asked: BackingUp, progress: Progress) -> Backup:
+    def back_up(self, asked: BackupRequest, progress: Progress) -> Backup:
         remote = self.remote(asked.remote)
         backup = self.make(asked.folder, progress)
         if remote:

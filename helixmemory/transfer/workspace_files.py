@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Self, TypedDict
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message, Translator
 from helixmemory.types.checks import MAX_CONTENT
-from helixmemory.types.reports import Erasure
+from helixmemory.types.reports import ErasureReport
 
 if TYPE_CHECKING:
     from helixmemory.ledger.ledger import Ledger
@@ -109,16 +109,16 @@ class TextFile:
         return _ENCODINGS.get(self._mark, "utf-8")
 
 
-def erase(ledger: "Ledger", user_id: str, say: Translator) -> Erasure | None:
+def erase(ledger: "Ledger", user_id: str, say: Translator) -> ErasureReport | None:
     """Removes our copies, and names the files that a person wrote. Call it before the ledger's."""
     agreements: list[Agreed] = list(ledger.user_state.all(user_id, AREA).values())
     if not agreements:
         return None
     left = sorted({each["path"] for each in agreements if not _remove_copy(each)})
     if not left:
-        return Erasure(status="verified")
+        return ErasureReport(status="verified")
     ledger.catalog.set(_left_by(user_id), [_stamp(Path(path)) for path in left])
-    return Erasure(status="remains", detail=say("detail_files_remain", paths=", ".join(left)))
+    return ErasureReport(status="remains", detail=say("detail_files_remain", paths=", ".join(left)))
 
 
 def outlived_erasure(ledger: "Ledger", user_id: str, path: Path) -> bool:

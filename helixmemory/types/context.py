@@ -34,24 +34,24 @@ class Answer(Frozen):
     degraded: bool = False
 
 
-class Waking(Scoped):
+class WakeRequest(Scoped):
     peek: bool = False
     session_id: checks.Name | None = None
     budget: Budget
 
 
-class Recalling(Waking):
+class RecallRequest(WakeRequest):
     message: StrictStr
     path: checks.PathText | None = None
     spaces: Annotated[checks.Names, Field(max_length=checks.MAX_SPACES)] | None = None
     timeout: checks.Seconds | None = None
 
 
-class Asking(Scoped):
+class AskRequest(Scoped):
     question: checks.QueryText
     spaces: Annotated[checks.Names, Field(max_length=checks.MAX_SPACES)] | None = None
     timeout: checks.Seconds | None = None
 
 
-class Resetting(Scoped):
+class ResetRequest(Scoped):
     session_id: checks.Name

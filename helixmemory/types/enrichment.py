@@ -10,7 +10,7 @@ from helixmemory.types.memory import Frozen, Memory
 ChatFunction = Callable[[list[dict[str, str]]], Awaitable[str]]
 
 
-class Enrichment(Frozen):
+class EnrichmentReport(Frozen):
     """The lists of ids say what changed. A task is one question to the models."""
 
     calls: int = 0
@@ -35,5 +35,5 @@ class WikiPage(Frozen):
     memory: Memory  # the page itself, which is what `search` finds and `delete` takes
 
 
-class Leafing(Scoped):
+class WikiRequest(Scoped):
     topic: checks.Name | None = None

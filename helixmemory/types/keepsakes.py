@@ -122,33 +122,33 @@ class Signed(Scoped):
         return Source(self.by or ("user" if scope.agent_id is None else "agent"))
 
 
-class Naming(Signed):
+class NameRequest(Signed):
     name: Label
 
 
-class Picking(Signed):
+class ReadRequest(Signed):
     id: checks.Name | None = None
 
 
-class Removing(Signed):
+class DeleteRequest(Signed):
     id: checks.Name
 
 
-class Writing(Signed):
+class WriteRequest(Signed):
     private: StrictBool = False
 
 
-class BlockWriting(Writing):
+class BlockRequest(WriteRequest):
     name: Label
     content: checks.Content
     expected_version: Annotated[int, Field(strict=True, ge=1)] | None = None
 
 
-class Mirroring(Scoped):
+class MirrorRequest(Scoped):
     folder: checks.PathText | None = None
 
 
-class CardWriting(Writing):
+class CardRequest(WriteRequest):
     name: Label
     aliases: Aliases | None = None
     who: Note | None = None
@@ -156,25 +156,25 @@ class CardWriting(Writing):
     impression: Note | None = None
 
 
-class DateWriting(Writing):
+class DateRequest(WriteRequest):
     what: Label
     on: checks.Time
     yearly: StrictBool = False
 
 
-class NoteWriting(Writing):
+class NoteRequest(WriteRequest):
     content: checks.Content
     title: checks.Name | None = None
     session_id: checks.Name | None = None
     occurred_at: checks.Time | None = None
 
 
-class Sticking(Writing):
+class StickyRequest(WriteRequest):
     content: Note
     session_id: checks.Name | None = None
 
 
-class Leafing(Scoped):
+class ListRequest(Scoped):
     limit: checks.Limit = checks.MAX_LIMIT
     include_past: StrictBool = False
     unread: StrictBool = False

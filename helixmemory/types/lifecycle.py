@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field, StrictBool
 
 from helixmemory.types import checks
-from helixmemory.types.enrichment import Enrichment
+from helixmemory.types.enrichment import EnrichmentReport
 from helixmemory.types.inputs import Reference, Scoped, Selection
 from helixmemory.types.memory import Frozen, Memory, Source
 from helixmemory.types.reports import EngineStep
@@ -52,12 +52,12 @@ class Event(Frozen):
     undone_at: datetime | None = None
 
 
-class Pruning(Frozen):
+class PruneReport(Frozen):
     dry_run: bool
     memories: list[Memory]
 
 
-class Consolidation(Frozen):
+class ConsolidationReport(Frozen):
     """`interrupted`: it gave way to other work, or ran out of time, and goes on next time."""
 
     status: Literal["ok", "interrupted", "held_elsewhere"] = "ok"
@@ -69,42 +69,42 @@ class Consolidation(Frozen):
     episodes_removed: int = 0
     versions_removed: int = 0
     engines: dict[str, EngineStep] = {}
-    llm: Enrichment | None = None
+    llm: EnrichmentReport | None = None
 
 
-class Feedback(Reference):
+class FeedbackRequest(Reference):
     helpful: StrictBool
 
 
-class Ending(Reference):
+class InvalidateRequest(Reference):
     at: checks.Time | None = None
     reason: checks.Name | None = None
 
 
-class Linking(Reference):
+class SupersedeRequest(Reference):
     by: checks.Name
     reason: checks.Name | None = None
 
 
-class Tracing(Scoped):
+class TimelineRequest(Scoped):
     entity: checks.Name
     limit: checks.Limit
 
 
-class Relating(Reference):
+class RelatedRequest(Reference):
     limit: checks.Limit
 
 
-class Undoing(Scoped):
+class UndoRequest(Scoped):
     number: Annotated[int, Field(strict=True, ge=1, lt=2**63)]
 
 
-class Recent(Scoped):
+class EventsRequest(Scoped):
     id: checks.Name | None = None
     limit: checks.Limit
 
 
-class Reviewing(Selection):
+class OverviewRequest(Selection):
     state: State | None = None
     pinned: bool | None = None
     resolved: bool | None = None
@@ -113,11 +113,11 @@ class Reviewing(Selection):
     offset: Annotated[int, Field(strict=True, ge=0, lt=2**31)]
 
 
-class Consolidating(Scoped):
+class ConsolidateRequest(Scoped):
     dry_run: StrictBool
     timeout: Annotated[float, Field(ge=0)] | None = None
 
 
-class Weeding(Scoped):
+class PruneRequest(Scoped):
     below: checks.Importance
     dry_run: StrictBool

@@ -66,7 +66,7 @@ class Findings(Frozen):
     contradicts: list[str]
 
 
-class Erasure(Frozen):
+class ErasureReport(Frozen):
     """`unverified`: the engine confirmed, but has no way to list what it holds."""
 
     status: Literal["verified", "unverified", "pending", "remains"]

@@ -46,11 +46,11 @@ def _as_mapping(message: object) -> object:
     return message.model_dump(exclude_none=True) if isinstance(message, BaseModel) else message
 
 
-class Tiding(Scoped):
+class TideRequest(Scoped):
     session_id: checks.Name
 
 
-class Rolling(Tiding):
+class RollRequest(TideRequest):
     messages: list[Annotated[dict[str, Any], BeforeValidator(_as_mapping)]] | None = None
     private: StrictBool = False
     timeout: checks.Seconds

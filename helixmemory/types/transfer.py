@@ -35,13 +35,13 @@ def _path(path: Path) -> Path:
 FilePath = Annotated[Path, AfterValidator(_path)]
 
 
-class Exporting(Scoped):
+class ExportRequest(Scoped):
     target: FilePath | None = None
     format: ExportFormat | None = None
     everyone: bool = False
 
 
-class Importing(Scoped):
+class ImportRequest(Scoped):
     source: FilePath
     format: ImportFormat | None = None
     dry_run: bool = False
@@ -54,13 +54,13 @@ class Importing(Scoped):
     column: checks.Name | None = None
 
 
-class BackingUp(Scoped):
+class BackupRequest(Scoped):
     folder: FilePath | None = None
     remote: checks.PathText | None = None
     keep: PositiveInt | None = None
 
 
-class Restoring(Scoped):
+class RestoreRequest(Scoped):
     source: FilePath
     include_deleted: bool = False
 

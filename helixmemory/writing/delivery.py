@@ -24,7 +24,7 @@ from helixmemory.ledger import leases as lease_rules
 from helixmemory.ledger.leases import Claim, Leases
 from helixmemory.ledger.rows import slices
 from helixmemory.ledger.wishes import PUT, REMOVE
-from helixmemory.types.reports import Erasure
+from helixmemory.types.reports import ErasureReport
 
 logger = logging.getLogger(__name__)
 
@@ -122,7 +122,7 @@ class Deliverer:
         self._engine.writes.succeeded(attempt)
         self.outage = None
         self._suspects.clear()
-        if isinstance(outcome, Erasure):
+        if isinstance(outcome, ErasureReport):
             return partial(self._leases.confirm_erasure, claim, outcome)
         return partial(self._leases.confirm, claim, outcome)
 
@@ -176,7 +176,7 @@ class Deliverer:
         return min(delay, self._settings.breaker_cooldown) * random.uniform(0.75, 1)
 
 
-async def _send(claim: Claim, backend: Backend) -> Receipt | Erasure:
+async def _send(claim: Claim, backend: Backend) -> Receipt | ErasureReport:
     if claim.operation == PUT:
         return _tidied(await backend.put(claim.memories))
     if claim.operation == REMOVE:
@@ -185,7 +185,7 @@ async def _send(claim: Claim, backend: Backend) -> Receipt | Erasure:
     return await _erase(claim, backend)
 
 
-async def _erase(claim: Claim, backend: Backend) -> Erasure:
+async def _erase(claim: Claim, backend: Backend) -> ErasureReport:
     traces = None
     if offers(backend, "erase"):
         traces = await backend.erase(claim.user_id)
@@ -194,10 +194,10 @@ async def _erase(claim: Claim, backend: Backend) -> Erasure:
             await backend.remove(claim.user_id, some)
     can_scan = offers(backend, "scan")
     if can_scan and (left := len([held async for held in backend.scan(claim.user_id)])):
-        return Erasure(status="remains", detail=str(Message("detail_still_held", count=left)))
+        return ErasureReport(status="remains", detail=str(Message("detail_still_held", count=left)))
     if traces and isinstance(traces, str):
-        return Erasure(status="remains", detail=plain(traces))
-    return Erasure(status="verified" if can_scan else "unverified")
+        return ErasureReport(status="remains", detail=plain(traces))
+    return ErasureReport(status="verified" if can_scan else "unverified")
 
 
 def _tidied(receipt: object) -> Receipt:

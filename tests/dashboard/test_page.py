@@ -8,7 +8,7 @@ import pytest
 from helixmemory.i18n import LANGUAGES
 from helixmemory.server.dashboard.atlas import Hub
 from helixmemory.server.dashboard.pages import STATIC, strings
-from helixmemory.types.lifecycle import Action, Consolidation, Order, State
+from helixmemory.types.lifecycle import Action, ConsolidationReport, Order, State
 from helixmemory.types.memory import Form, Kind, Source
 from helixmemory.types.reports import BreakerState, Delivery
 from helixmemory.types.results import BackendStatus, FusionCounts
@@ -32,7 +32,7 @@ FAMILIES = {
     "action": get_args(Action),
     "backend": [*get_args(BackendStatus), "not_loaded"],
     "breaker": [state.replace("-", "_") for state in get_args(BreakerState)],
-    "consolidation": choices(Consolidation, "status"),
+    "consolidation": choices(ConsolidationReport, "status"),
     "delivery": choices(Delivery, "state"),
     "family": constant("FAMILIES"),
     "hubs": choices(Hub, "kind"),

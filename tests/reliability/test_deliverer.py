@@ -14,7 +14,7 @@ from helixmemory.ledger import leases as lease_rules
 from helixmemory.ledger.leases import Claim, Leases
 from helixmemory.ledger.wishes import ERASE, PUT, REMOVE
 from helixmemory.testing import make_memory
-from helixmemory.types.reports import Erasure
+from helixmemory.types.reports import ErasureReport
 from helixmemory.writing import delivery
 from tests.support import Bare
 
@@ -246,17 +246,19 @@ ERASURE = claim_of(1, 2, 3, operation=ERASE)
 
 
 def test_an_engine_that_cannot_erase_has_each_memory_removed(desk):
-    assert desk.deliver(ERASURE) == call.confirm_erasure(ERASURE, Erasure(status="unverified"))
+    assert desk.deliver(ERASURE) == call.confirm_erasure(
+        ERASURE, ErasureReport(status="unverified")
+    )
     assert desk.backend.sent == [("ana", ["1", "2"]), ("ana", ["3"])]
 
 
 @pytest.mark.parametrize(
     ("traces", "listed", "erasure"),
     [
-        (None, 0, Erasure(status="verified")),
-        (True, 0, Erasure(status="verified")),
-        ("its log\nkeeps it", 0, Erasure(status="remains", detail="its log keeps it")),
-        (None, 2, Erasure(status="remains", detail="still lists 2 memories")),
+        (None, 0, ErasureReport(status="verified")),
+        (True, 0, ErasureReport(status="verified")),
+        ("its log\nkeeps it", 0, ErasureReport(status="remains", detail="its log keeps it")),
+        (None, 2, ErasureReport(status="remains", detail="still lists 2 memories")),
     ],
 )
 def test_an_erasure_is_verified_by_a_scan(desk_of, traces, listed, erasure):

@@ -6,7 +6,7 @@ from helixmemory.context.keeping import shelf
 from helixmemory.errors import ConflictError
 from helixmemory.i18n import Message
 from helixmemory.types.inputs import Revision
-from helixmemory.types.keepsakes import Block, BlockWriting
+from helixmemory.types.keepsakes import Block, BlockRequest
 from helixmemory.types.memory import Kind, Memory, Source
 from helixmemory.types.scope import Scope
 
@@ -27,7 +27,7 @@ def nearest(store: "Runtime", scope: Scope) -> dict[str, Memory]:
     return {block.key or "": block for block in blocks}
 
 
-def write(store: "Runtime", scope: Scope, asked: BlockWriting) -> Memory:
+def write(store: "Runtime", scope: Scope, asked: BlockRequest) -> Memory:
     revision = {"content": asked.content, "source": asked.source(scope)}
     while True:  # until no other write gets in between reading and committing
         named = [block for block in shelf.kept(store).blocks(scope) if block.key == asked.name]
@@ -53,7 +53,7 @@ def shown(store: "Runtime", block: Memory) -> Block:
     )
 
 
-def _check_version(asked: BlockWriting, block: Memory | None) -> None:
+def _check_version(asked: BlockRequest, block: Memory | None) -> None:
     actual = block.version if block else 0
     if asked.expected_version not in (None, actual):
         versions = {"expected": asked.expected_version, "actual": actual}

@@ -11,7 +11,7 @@ from helixmemory.context.keeping.block import nearest as nearest_blocks
 from helixmemory.ledger import given
 from helixmemory.ledger.users import Head
 from helixmemory.policy.quoting import Block, Quote, count_tokens
-from helixmemory.types.context import Context, Waking
+from helixmemory.types.context import Context, WakeRequest
 from helixmemory.types.memory import Form, Source
 from helixmemory.types.results import LOCAL, Hit
 from helixmemory.types.scope import Scope
@@ -43,7 +43,7 @@ class _Packed(NamedTuple):
     begun: list[_Item]
 
 
-def brief(store: "Runtime", scope: Scope, asked: Waking) -> Context:
+def brief(store: "Runtime", scope: Scope, asked: WakeRequest) -> Context:
     files = workspace.keep_in_step(store, scope)
     unread_files = Counter("workspace file" for file in files if file.outcome == "refused")
     head = store.ledger.users.head(scope.user_id)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from helixmemory.context.keeping import shelf
 from helixmemory.types.checks import in_utc
-from helixmemory.types.keepsakes import DateWriting, Flag, KeptDate, Leafing
+from helixmemory.types.keepsakes import DateRequest, Flag, KeptDate, ListRequest
 from helixmemory.types.memory import Form, Kind, Memory
 from helixmemory.types.scope import Scope
 
@@ -17,7 +17,7 @@ _FLAGS: dict[int, Flag] = {1: "tomorrow", 0: "today", -1: "yesterday"}
 _NOON = time(12)
 
 
-def add(store: "Runtime", scope: Scope, asked: DateWriting) -> KeptDate:
+def add(store: "Runtime", scope: Scope, asked: DateRequest) -> KeptDate:
     zone, metadata = shelf.zone(store, scope), dict[str, object](yearly=asked.yearly)
     moment = asked.on
     if moment.tzinfo is None and moment.time() == time.min:
@@ -37,7 +37,7 @@ def add(store: "Runtime", scope: Scope, asked: DateWriting) -> KeptDate:
     return _shown(memory, zone, today(zone))
 
 
-def listed(store: "Runtime", scope: Scope, asked: Leafing) -> list[KeptDate]:
+def listed(store: "Runtime", scope: Scope, asked: ListRequest) -> list[KeptDate]:
     found = _by_day(shelf.kept(store).formed(scope, [Form.DATE]), shelf.zone(store, scope))
     return [day for day, _ in found if asked.include_past or day.days_left >= -1]
 

@@ -9,7 +9,7 @@ from helixmemory.errors import InvalidInputError, NotFoundError
 from helixmemory.i18n import Message
 from helixmemory.policy.forms import PERSON_KEY
 from helixmemory.types.inputs import Revision
-from helixmemory.types.keepsakes import CardWriting, Naming, Person
+from helixmemory.types.keepsakes import CardRequest, NameRequest, Person
 from helixmemory.types.memory import Form, Kind, Source
 from helixmemory.types.scope import Scope
 
@@ -26,7 +26,7 @@ def get(store: "Runtime", scope: Scope, name: str) -> Person | None:
     return found[0].shown() if found else None
 
 
-def set(store: "Runtime", scope: Scope, asked: CardWriting) -> Person:
+def set(store: "Runtime", scope: Scope, asked: CardRequest) -> Person:
     with shelf.turn(store, scope):
         while not _write(store, scope, asked, _only(store, scope, asked.name, nearby=True)):
             pass  # another process changed the card meanwhile
@@ -35,7 +35,7 @@ def set(store: "Runtime", scope: Scope, asked: CardWriting) -> Person:
     raise NotFoundError(Message("error_no_card", name=asked.name))
 
 
-def delete(store: "Runtime", scope: Scope, asked: Naming) -> None:
+def delete(store: "Runtime", scope: Scope, asked: NameRequest) -> None:
     with shelf.turn(store, scope):
         if (card := _only(store, scope, asked.name, nearby=False)) is None:
             raise NotFoundError(Message("error_no_card", name=asked.name))
@@ -67,7 +67,7 @@ def _only(store: "Runtime", scope: Scope, name: str, *, nearby: bool) -> Card | 
     return found[0] if found else None
 
 
-def _write(store: "Runtime", scope: Scope, asked: CardWriting, card: Card | None) -> bool:
+def _write(store: "Runtime", scope: Scope, asked: CardRequest, card: Card | None) -> bool:
     """False if a part was overtaken."""
     is_user = asked.source(scope) is Source.USER
     changes = _changes(asked, card, is_user=is_user)
@@ -88,7 +88,7 @@ def _write(store: "Runtime", scope: Scope, asked: CardWriting, card: Card | None
     return all(_revise(store, part, _withdrawn(part, asked)) for part in others)
 
 
-def _changes(asked: CardWriting, card: Card | None, *, is_user: bool) -> dict[str, Any]:
+def _changes(asked: CardRequest, card: Card | None, *, is_user: bool) -> dict[str, Any]:
     """What goes into the writer's own part. Saying again what is not one's own changes nothing."""
     changes: dict[str, Any] = {}
     for note in NOTES:
@@ -108,7 +108,7 @@ def _changes(asked: CardWriting, card: Card | None, *, is_user: bool) -> dict[st
     return changes
 
 
-def _withdrawn(part: Part, asked: CardWriting) -> dict[str, Any]:
+def _withdrawn(part: Part, asked: CardRequest) -> dict[str, Any]:
     """What was cleared must not show through from another part."""
     cleared: dict[str, Any] = {note: "" for note in NOTES if getattr(asked, note) == ""}
     if asked.aliases is not None:
@@ -124,7 +124,7 @@ def _revise(store: "Runtime", part: Part, changes: dict[str, Any]) -> bool:
     return store.writer.revise(part.memory, revision) is not None
 
 
-def _add(store: "Runtime", scope: Scope, asked: CardWriting, fields: Fields) -> None:
+def _add(store: "Runtime", scope: Scope, asked: CardRequest, fields: Fields) -> None:
     name = hashlib.sha256(spelling(fields.name).encode()).hexdigest()[:32]
     filing = {"form": Form.PERSON, "kind": Kind.RELATION, "metadata": fields.model_dump()}
     key = f"{PERSON_KEY}{name}:{asked.source(scope)}"

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 from helixmemory.context.keeping import block, shelf, workspace
 from helixmemory.errors import ConflictError, InvalidInputError, NotFoundError
 from helixmemory.i18n import Message
-from helixmemory.types.keepsakes import Block, BlockWriting, Mirrored
+from helixmemory.types.keepsakes import Block, BlockRequest, Mirrored
 from helixmemory.types.scope import Scope
 
 if TYPE_CHECKING:
     from helixmemory.runtime.runtime import Runtime
 
 
-def set(store: "Runtime", scope: Scope, asked: BlockWriting) -> Block:
+def set(store: "Runtime", scope: Scope, asked: BlockRequest) -> Block:
     with shelf.turn(store, scope):
         _yield_to_edits(workspace.keep_in_step(store, scope, asked.name))
         written = block.write(store, scope, asked)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from helixmemory.context.keeping import shelf
 from helixmemory.policy.forms import check_removal
 from helixmemory.types.inputs import Revision
-from helixmemory.types.keepsakes import Leafing, Letter, NoteWriting, Removing
+from helixmemory.types.keepsakes import DeleteRequest, Letter, ListRequest, NoteRequest
 from helixmemory.types.memory import Form, Kind, Memory, Source
 from helixmemory.types.scope import Scope
 
@@ -15,12 +15,12 @@ if TYPE_CHECKING:
     from helixmemory.runtime.runtime import Runtime
 
 
-def write(store: "Runtime", scope: Scope, asked: NoteWriting) -> Letter:
+def write(store: "Runtime", scope: Scope, asked: NoteRequest) -> Letter:
     fields = {"content": asked.content, "title": asked.title, "session_id": asked.session_id}
     return _shown(shelf.add(store, scope, asked, form=Form.LETTER, kind=Kind.TEMPORAL, **fields))
 
 
-def listed(store: "Runtime", scope: Scope, asked: Leafing) -> list[Letter]:
+def listed(store: "Runtime", scope: Scope, asked: ListRequest) -> list[Letter]:
     kept = shelf.kept(store)
     found = (
         kept.unread(scope)[::-1] if asked.unread else kept.formed(scope, [Form.LETTER], asked.limit)
@@ -42,7 +42,7 @@ def mark_read(store: "Runtime", letter: Memory) -> Memory:
     return current or letter
 
 
-def delete(store: "Runtime", scope: Scope, asked: Removing) -> None:
+def delete(store: "Runtime", scope: Scope, asked: DeleteRequest) -> None:
     letter = shelf.find(store, scope, asked.id, Form.LETTER)
     if asked.source(scope) is not Source.USER:
         check_removal(letter)

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 from helixmemory.errors import NotFoundError
 from helixmemory.i18n import Message
 from helixmemory.types.inputs import Entry
-from helixmemory.types.keepsakes import Author, Writing
+from helixmemory.types.keepsakes import Author, WriteRequest
 from helixmemory.types.memory import Form, Memory, Source
 from helixmemory.types.scope import Scope
 
@@ -37,7 +37,7 @@ def zone(store: "Runtime", scope: Scope) -> ZoneInfo:
     return store.ledger.users.head(scope.user_id).zone
 
 
-def add(store: "Runtime", scope: Scope, asked: Writing, **fields: Any) -> Memory:
+def add(store: "Runtime", scope: Scope, asked: WriteRequest, **fields: Any) -> Memory:
     entry = Entry(**{"source": asked.source(scope), "private": asked.private} | fields)
     return store.writer.add([(scope, entry)])[0]
 

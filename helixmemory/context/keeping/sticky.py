@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from helixmemory.context.keeping import shelf
 from helixmemory.policy.forms import STICKY_KEY
-from helixmemory.types.keepsakes import Sticking, Sticky
+from helixmemory.types.keepsakes import Sticky, StickyRequest
 from helixmemory.types.memory import Form, Kind, Memory
 from helixmemory.types.scope import Scope
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from helixmemory.runtime.runtime import Runtime
 
 
-def stick(store: "Runtime", scope: Scope, asked: Sticking) -> Sticky | None:
+def stick(store: "Runtime", scope: Scope, asked: StickyRequest) -> Sticky | None:
     if not asked.content:
         shelf.destroy(store, scope, shelf.kept(store).formed(scope, [Form.STICKY]))
         return None

@@ -11,8 +11,8 @@ from helixmemory.i18n import Message
 from helixmemory.runtime.handle import DEFAULT_USER
 from helixmemory.transfer import workspace_files
 from helixmemory.transfer.workspace_files import AREA, Agreed, TextFile, digest, normal
-from helixmemory.types.keepsakes import BlockWriting, Mirrored, Outcome
-from helixmemory.types.lifecycle import Ending
+from helixmemory.types.keepsakes import BlockRequest, Mirrored, Outcome
+from helixmemory.types.lifecycle import InvalidateRequest
 from helixmemory.types.memory import Memory
 from helixmemory.types.scope import Scope
 
@@ -117,10 +117,10 @@ class _Pair:
         held = self._block
         if text:
             version = held.version if held else None
-            asked = BlockWriting(name=self.name, content=text, by="user", expected_version=version)
+            asked = BlockRequest(name=self.name, content=text, by="user", expected_version=version)
             block.write(self.store, self.scope, asked)
         elif held:
-            self.store.tending.invalidate(self.scope, Ending(id=held.id))
+            self.store.tending.invalidate(self.scope, InvalidateRequest(id=held.id))
 
     def _agree(self, text: str, outcome: Outcome, *, is_ours: bool) -> _Result:
         same = Agreed(path=str(self.path), digest=digest(text), is_ours=is_ours)

@@ -16,7 +16,7 @@ from helixmemory.ledger import given
 from helixmemory.ledger.given import Gift
 from helixmemory.policy.quoting import LINE_TOKENS, Block, Quote, shortened
 from helixmemory.runtime.runtime import Runtime
-from helixmemory.types.context import Context, Recalling
+from helixmemory.types.context import Context, RecallRequest
 from helixmemory.types.memory import Form, Memory
 from helixmemory.types.results import Hit
 from helixmemory.types.scope import Scope
@@ -36,7 +36,7 @@ class Composer:
     """Serves one call. There is a ranking for each search that the message was worth."""
 
     def __init__(
-        self, store: Runtime, scope: Scope, asked: Recalling, rankings: Sequence[Ranking]
+        self, store: Runtime, scope: Scope, asked: RecallRequest, rankings: Sequence[Ranking]
     ) -> None:
         self._store = store
         self._scope = scope

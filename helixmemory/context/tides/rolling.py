@@ -16,7 +16,7 @@ from helixmemory.lifecycle.enrichment.exhibits import least_trusted
 from helixmemory.policy.quoting import Block, Quote
 from helixmemory.types.memory import Source
 from helixmemory.types.scope import Scope
-from helixmemory.types.tide import Digest, Rolling, TideView
+from helixmemory.types.tide import Digest, RollRequest, TideView
 
 if TYPE_CHECKING:
     from helixmemory.runtime.runtime import Runtime
@@ -33,7 +33,7 @@ class Roller:
         self._sizes = store.settings.tide
         self._digests: dict[bytes, Digest] = {}
 
-    def take(self, scope: Scope, asked: Rolling) -> Transcript:
+    def take(self, scope: Scope, asked: RollRequest) -> Transcript:
         given = self._desk(scope), scope, asked.session_id, self._sizes
         if asked.messages is None:
             return transcript.of_store(*given)

@@ -18,7 +18,7 @@ from helixmemory.lifecycle.enrichment.pages import Pages
 from helixmemory.lifecycle.enrichment.topics import Topics
 from helixmemory.metrics import Metrics
 from helixmemory.settings.model import Settings
-from helixmemory.types.enrichment import Enrichment
+from helixmemory.types.enrichment import EnrichmentReport
 from helixmemory.writing.writer import Writer
 
 logger = logging.getLogger(__name__)
@@ -35,7 +35,7 @@ class Enricher:
 
     async def run(
         self, user_id: str, *, dry_run: bool, may_go_on: Callable[[], Awaitable[bool]]
-    ) -> Enrichment | None:
+    ) -> EnrichmentReport | None:
         """`None` with no chat model. It asks `may_go_on` before each call."""
         settings = self.settings.enrichment
         head = await in_thread(self.ledger.users.head, user_id)
@@ -58,7 +58,7 @@ class Enricher:
         await run.work_on_deferred()
         for problem in asker.problems:  # nobody reads the report of a run in the background
             logger.warning("%s", problem)
-        return Enrichment(
+        return EnrichmentReport(
             calls=asker.calls,
             facts=facts.added,
             demoted=contradictions.demoted,

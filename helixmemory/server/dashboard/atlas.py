@@ -14,7 +14,7 @@ from helixmemory.language.naming import Names, spelling
 from helixmemory.language.terms import terms, without_clitic, words
 from helixmemory.ledger import surveying
 from helixmemory.ledger.surveying import Glimpse
-from helixmemory.types.keepsakes import KeptDate, Leafing, Person
+from helixmemory.types.keepsakes import KeptDate, ListRequest, Person
 from helixmemory.types.memory import Frozen
 from helixmemory.types.scope import Scope
 
@@ -63,7 +63,7 @@ def atlas(store: "Runtime", scope: Scope) -> Atlas:
         stars=[_star(each) for each in shown],
         hubs=[*_people(shown, cast)[:MOST_PEOPLE], *(_as_written(hub, shown) for hub in large)],
         links=sorted({pair for topic in topics[len(large) :] for pair in pairwise(topic.stars)}),
-        dates=calendar.listed(store, scope, Leafing())[:MOST_DATES],
+        dates=calendar.listed(store, scope, ListRequest())[:MOST_DATES],
     )
 
 

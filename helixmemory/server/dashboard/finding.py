@@ -8,7 +8,7 @@ from helixmemory.concurrency import in_thread
 from helixmemory.ledger import surveying
 from helixmemory.types import checks
 from helixmemory.types.inputs import Question, Selection
-from helixmemory.types.lifecycle import Overview, Reviewing
+from helixmemory.types.lifecycle import Overview, OverviewRequest
 from helixmemory.types.results import LOCAL
 from helixmemory.types.scope import Filters, Scope
 
@@ -20,12 +20,12 @@ _MOST_WORDS = 8
 _RELEVANT = 0.1  # a search always has a best hit, however poor
 
 
-class Finding(Reviewing):
+class Finding(OverviewRequest):
     query: checks.QueryText | None = None
     best_first: bool = False
 
 
-class _Among(Reviewing):
+class _Among(OverviewRequest):
     rows: frozenset[int]
 
     def filters(self, zone: tzinfo) -> Filters:

@@ -27,7 +27,7 @@ from helixmemory.transfer.reading.rows import (
 )
 from helixmemory.transfer.reading.tables import find_heading, is_total, read_table
 from helixmemory.transfer.reading.times import Times
-from helixmemory.types.transfer import ImportFormat, Importing
+from helixmemory.types.transfer import ImportFormat, ImportRequest
 
 _SNIFFED = 1_000_000  # characters
 _NAMED_GROUPS = 10
@@ -36,7 +36,7 @@ _UNREADABLE = (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, 
 
 
 class Source:
-    def __init__(self, document: Document, asked: Importing) -> None:
+    def __init__(self, document: Document, asked: ImportRequest) -> None:
         self.document = document
         self.times = Times(asked.date_order, self._dates)
         self.encoding: str | None = None
