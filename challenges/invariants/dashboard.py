@@ -8,8 +8,8 @@ from helixmemory.types.scope import Scope
 
 
 @challenge(
-    Mutant("ledger/surveying.py", "(scope, Filters(", "(Scope(scope.user_id), Filters("),
-    Mutant("ledger/surveying.py", "yield memories.c.form.is_(None)", "pass"),
+    Mutant("ledger/reading/dashboard.py", "(scope, Filters(", "(Scope(scope.user_id), Filters("),
+    Mutant("ledger/reading/dashboard.py", "yield memories.c.form.is_(None)", "pass"),
 )
 async def the_map_hides_secrets_and_observations(lab: Lab) -> None:
     memory = await lab.open()

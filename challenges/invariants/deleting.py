@@ -11,7 +11,9 @@ from helixmemory.testing import FakeBackend
 
 @challenge(
     Mutant(
-        "ledger/destroying.py", "wishes.place(change.connection, stored(row).memory, [])", "pass"
+        "ledger/changing/destroying.py",
+        "wishes.place(change.connection, stored(row).memory, [])",
+        "pass",
     )
 )
 async def a_delete_outlasts_an_outage_and_a_restart(lab: Lab) -> None:
@@ -32,7 +34,7 @@ async def a_delete_outlasts_an_outage_and_a_restart(lab: Lab) -> None:
     lab.expect("in the engine after the restart", list(engine.held("default")), ["kept"])
 
 
-@challenge(Mutant("ledger/leases.py", "if row.unsure_puts and ", "if False and "))
+@challenge(Mutant("ledger/delivery/leases.py", "if row.unsure_puts and ", "if False and "))
 async def a_put_that_lands_after_its_removal_is_removed_again(lab: Lab) -> None:
     class Late(FakeBackend):
         """A put times out, and yet arrives: just after the removal."""
@@ -61,7 +63,9 @@ async def a_put_that_lands_after_its_removal_is_removed_again(lab: Lab) -> None:
     lab.expect("removals", len(late.calls("remove")), 2)
 
 
-@challenge(Mutant("ledger/sqlite.py", "wal_checkpoint(TRUNCATE)", "wal_checkpoint(PASSIVE)"))
+@challenge(
+    Mutant("ledger/databases/sqlite.py", "wal_checkpoint(TRUNCATE)", "wal_checkpoint(PASSIVE)")
+)
 async def an_erased_user_is_in_no_file_and_no_engine(lab: Lab) -> None:
     async def files_with_the_name() -> list[str]:
         # In another process: closing a file here would drop this one's SQLite locks.

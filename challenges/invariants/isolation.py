@@ -67,7 +67,7 @@ async def a_stale_engine_brings_back_no_old_text(lab: Lab) -> None:
     lab.expect("with no version", _shown(await memory.search("standup")), ["Standup at ten"])
 
 
-@challenge(Mutant("ledger/adding.py", "if memory.id in self._deleted:", "if False:"))
+@challenge(Mutant("ledger/changing/adding.py", "if memory.id in self._deleted:", "if False:"))
 async def deleted_text_does_not_return_with_its_id(lab: Lab) -> None:
     stale = FakeBackend()
     memory = await lab.open(backends=[stale])

@@ -13,7 +13,9 @@ async def _current(memory: HelixMemory) -> list[str]:
     return sorted(each.content for each in (await memory.list()).items)
 
 
-@challenge(Mutant("ledger/demoting.py", "(entry.memory.valid_from, entry.row)", "entry.row"))
+@challenge(
+    Mutant("ledger/changing/demoting.py", "(entry.memory.valid_from, entry.row)", "entry.row")
+)
 async def a_late_import_is_the_one_that_ends(lab: Lab) -> None:
     memory = await lab.open()
     await memory.add("I moved to Ghent", occurred_at="2024-06-10")
@@ -22,7 +24,9 @@ async def a_late_import_is_the_one_that_ends(lab: Lab) -> None:
     lab.expect("current", await _current(memory), ["I moved to Ghent"])
 
 
-@challenge(Mutant("ledger/events.py", "bool(change.connection.scalar(select(undone)))", "False"))
+@challenge(
+    Mutant("ledger/changing/events.py", "bool(change.connection.scalar(select(undone)))", "False")
+)
 async def what_was_undone_is_not_done_again(lab: Lab) -> None:
     memory = await lab.open()
     for _ in range(2):
@@ -53,7 +57,9 @@ async def a_holiday_costs_no_strength(lab: Lab) -> None:
     lab.expect("active days, state", (standing.active_days, standing.state), (1, "strong"))
 
 
-@challenge(Mutant("ledger/destroying.py", "*citing.descendants(change.connection, rows)", ""))
+@challenge(
+    Mutant("ledger/changing/destroying.py", "*citing.descendants(change.connection, rows)", "")
+)
 async def what_was_derived_goes_with_its_source(lab: Lab) -> None:
     memory = await lab.open()
     await memory.add("Therapist is Dr Quillon", id="source")

@@ -12,8 +12,8 @@ TEN = [NewMemory(content=f"Note {n}", id=str(n)) for n in range(10)]
 
 
 @challenge(
-    Mutant("ledger/leases.py", " if row.revision == claim.revisions[row.number]", ""),
-    Mutant("ledger/leases.py", "        _is_free(outbox),\n", ""),
+    Mutant("ledger/delivery/leases.py", " if row.revision == claim.revisions[row.number]", ""),
+    Mutant("ledger/delivery/leases.py", "        _is_free(outbox),\n", ""),
 )
 async def an_edit_waits_for_the_put_before_it(lab: Lab) -> None:
     engine = FakeBackend()
@@ -82,7 +82,7 @@ async def a_rejected_memory_is_parked_alone(lab: Lab) -> None:
     lab.expect("after a retry", len(engine.held("default")), 10)
 
 
-@challenge(Mutant("ledger/outbox.py", ", outbox.c.queued_at <= horizon", ""))
+@challenge(Mutant("ledger/delivery/outbox.py", ", outbox.c.queued_at <= horizon", ""))
 async def a_flush_does_not_wait_for_later_writes(lab: Lab) -> None:
     class Trailing(FakeBackend):
         """Is always one write behind, as beside a steady writer."""

@@ -7,8 +7,8 @@ from challenges.pairs import Mutant, challenge
 
 
 @challenge(
-    Mutant("ledger/matching.py", "if not include_deleted:", "if False:"),
-    Mutant("ledger/loading.py", "connection.execute(delete(memories).where(own))", "pass"),
+    Mutant("ledger/transfer/matching.py", "if not include_deleted:", "if False:"),
+    Mutant("ledger/transfer/loading.py", "connection.execute(delete(memories).where(own))", "pass"),
 )
 async def a_restore_brings_back_history_but_not_what_was_deleted(lab: Lab) -> None:
     memory = await lab.open()
@@ -28,7 +28,7 @@ async def a_restore_brings_back_history_but_not_what_was_deleted(lab: Lab) -> No
     lab.expect("found", [hit.memory.id for hit in hits], ["kept"])
 
 
-@challenge(Mutant("ledger/dumping.py", "self._scope.sees(past)", "True"))
+@challenge(Mutant("ledger/transfer/dumping.py", "self._scope.sees(past)", "True"))
 async def an_agents_export_holds_no_version_that_was_private(lab: Lab) -> None:
     memory = await lab.open()
     await memory.add("Draft: the party is a surprise", id="plan", agent_id="a", private=True)

@@ -23,7 +23,7 @@ def advise(runtime: "Runtime") -> list[Message]:
 
 
 def _on_privacy(runtime: "Runtime") -> Iterator[Message]:
-    folder = runtime.fleet.premises.root
+    folder = runtime.fleet.host_files.root
     if os.name == "posix" and folder.exists() and folder.stat().st_mode & 0o077:
         yield Message("advice_folder", path=folder)
 

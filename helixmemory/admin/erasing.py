@@ -70,7 +70,7 @@ def _erase_in_ledger(runtime: "Runtime", user_id: str) -> dict[str, int]:
 def _is_awaited(runtime: "Runtime", name: str, erasure: ErasureReport, failures: int) -> bool:
     engine = runtime.fleet.engines.get(name)
     is_up = engine is not None and not failures and engine.writes.state != "open"
-    return erasure.status == "pending" and is_up and name not in runtime.fleet.premises.stranded
+    return erasure.status == "pending" and is_up and name not in runtime.fleet.host_files.stranded
 
 
 def _explained(

@@ -33,7 +33,7 @@ def _summary(
         backlog=Backlog(pending=runtime.reencoder.outdated()),
     )
     return Health(
-        location=str(home) if isinstance(home, Path) else runtime.ledger.database.name,
+        home=str(home) if isinstance(home, Path) else runtime.ledger.database.name,
         model=embedder.name if embedder else None,
         memories=runtime.ledger.queries.count(),
         backends={LOCAL: local, **engines},
@@ -47,7 +47,7 @@ async def _of_engine(runtime: "Runtime", name: str, backlog: Backlog) -> Backend
     if engine is None:
         return BackendHealth(status="not_loaded", detail=say("detail_not_loaded"), backlog=backlog)
     status, detail = await engine.condition()
-    is_stuck = name in runtime.fleet.premises.stranded or (status == "ok" and backlog.pending)
+    is_stuck = name in runtime.fleet.host_files.stranded or (status == "ok" and backlog.pending)
     if is_stuck and (trouble := runtime.fleet.trouble(name)):
         status, detail = "error", trouble
     return BackendHealth(

@@ -108,8 +108,8 @@ class Lifecycle:
     async def pin(
         self,
         id: str,
-        pinned: bool = True,
         *,
+        pinned: bool = True,
         user_id: str | Unset = UNSET,
         agent_id: str | Unset | None = UNSET,
         project: str | Unset | None = UNSET,
@@ -120,13 +120,13 @@ class Lifecycle:
     async def resolve(
         self,
         id: str,
-        resolved: bool = True,
         *,
+        resolved: bool = True,
         user_id: str | Unset = UNSET,
         agent_id: str | Unset | None = UNSET,
         project: str | Unset | None = UNSET,
     ) -> Memory:
-        """Closes an open matter or, with `False`, opens one."""
+        """Closes an open matter or, with `resolved=False`, opens one."""
         return await self._revise(Revision.of(**arguments(locals())))
 
     async def revive(
@@ -139,7 +139,7 @@ class Lifecycle:
     ) -> Memory:
         """Makes a faded, superseded or expired memory current, and restarts its clock."""
         scope = self._handle.scope(Reference.of(**arguments(locals())))
-        return await self._handle.write(lambda store: store.tending.revive(scope, id))
+        return await self._handle.write(lambda store: store.curator.revive(scope, id))
 
     async def feedback(
         self,
@@ -152,7 +152,7 @@ class Lifecycle:
     ) -> Standing:
         """Moves the credibility of the memory and of its source. Praise also reinforces."""
         scope = self._handle.scope(FeedbackRequest.of(**arguments(locals())))
-        await self._handle.write(lambda store: store.tending.feedback(scope, id, helpful))
+        await self._handle.write(lambda store: store.curator.feedback(scope, id, helpful))
         return await self._handle.call(lambda store: store.reviewer.standing(scope, id))
 
     async def supersede(
@@ -168,7 +168,7 @@ class Lifecycle:
         """Ends a memory at the time from which the newer one, `by`, holds."""
         scope = self._handle.scope(SupersedeRequest.of(**arguments(locals())))
         return await self._handle.write(
-            lambda store: store.tending.supersede(scope, id, by, reason)
+            lambda store: store.curator.supersede(scope, id, by, reason)
         )
 
     async def invalidate(
@@ -184,7 +184,7 @@ class Lifecycle:
         """Says that a memory stopped being true, by default now. A time to come is an expiry."""
         asked = InvalidateRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
-        return await self._handle.write(lambda store: store.tending.invalidate(scope, asked))
+        return await self._handle.write(lambda store: store.curator.invalidate(scope, asked))
 
     async def undo(
         self,
@@ -196,7 +196,7 @@ class Lifecycle:
     ) -> Memory:
         """Takes an event back for good, and gives the memory that it restores."""
         scope = self._handle.scope(UndoRequest.of(**arguments(locals())))
-        return await self._handle.write(lambda store: store.tending.undo(scope, number))
+        return await self._handle.write(lambda store: store.curator.undo(scope, number))
 
     async def prune(
         self,
@@ -211,7 +211,7 @@ class Lifecycle:
         scope = self._handle.scope(PruneRequest.of(**arguments(locals())))
         await self._handle.call(lambda store: store.usage.flush())
         return await self._handle.write(
-            lambda store: store.tending.prune(scope, below, dry_run=dry_run)
+            lambda store: store.curator.prune(scope, below, dry_run=dry_run)
         )
 
     async def _revise(self, revision: Revision) -> Memory:

@@ -41,7 +41,7 @@ _RETRY_AFTER = 900.0
 def shelf(store: "Runtime") -> "Shelf":
     from helixmemory.transfer.shelf import Shelf
 
-    return Shelf(store.ledger, store.settings, store.fleet.premises.root)
+    return Shelf(store.ledger, store.settings, store.fleet.host_files.root)
 
 
 async def export(

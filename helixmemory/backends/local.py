@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from helixmemory.backends.window import Window
 from helixmemory.index import EncodedQuery, Survey, UserIndex
-from helixmemory.ledger.feed import Source
+from helixmemory.ledger.indexing.feed import Corpus
 from helixmemory.ledger.ledger import Ledger
+from helixmemory.ledger.users import Head
 from helixmemory.types.scope import Filters, Scope
 
 _SMALLEST_INDEX_BYTES = 36_000  # what even an empty one costs in Python objects
@@ -18,11 +19,15 @@ _RESIDENT_PER_BYTE = 2  # growing copies arrays, and the allocator keeps some of
 
 
 class Position(NamedTuple):
-    """How far a source had come when the search began."""
+    """How far a corpus had come when the search began."""
 
-    source: Source
+    corpus: Corpus
     change: int
     epoch: int = 0
+
+    @classmethod
+    def of(cls, user_id: str, head: Head) -> "Position":
+        return cls(Corpus(user_id), head.change, head.epoch)
 
 
 class Looking(NamedTuple):
@@ -59,7 +64,7 @@ class LocalBackend:
         self._model = model
         self._budget = cap // _RESIDENT_PER_BYTE
         self._allowance = self._budget // 2
-        self._slots: OrderedDict[Source, _Slot] = OrderedDict()
+        self._slots: OrderedDict[Corpus, _Slot] = OrderedDict()
         self._nbytes = 0
         self._lock = threading.Lock()
 
@@ -73,11 +78,11 @@ class LocalBackend:
         rows = held.nominate(*looking).union(also)
         with slot.changing:
             held.load(rows)
-            self._weigh(position.source, slot)
+            self._weigh(position.corpus, slot)
         return Surveyed(held.index.survey(*looking), True, held.is_complete())
 
     def index(self, position: Position) -> UserIndex:
-        """Of a source that is too large to index here, only the newest and those found lately."""
+        """Of a corpus that is too large to index here, only the newest and those found lately."""
         slot = self._slot(position)
         with slot.changing:
             held = self._current(position, slot)
@@ -88,66 +93,66 @@ class LocalBackend:
 
     def forget(self, user_id: str) -> None:
         with self._lock:
-            self._drop(Source(user_id))
+            self._drop(Corpus(user_id))
 
     def _slot(self, position: Position) -> _Slot:
-        source, _, epoch = position
+        corpus, _, epoch = position
         with self._lock:
-            if source not in self._slots or self._slots[source].epoch < epoch:
-                self._drop(source)
-                self._slots[source] = _Slot(epoch)
-            self._slots.move_to_end(source)
-            return self._slots[source]
+            if corpus not in self._slots or self._slots[corpus].epoch < epoch:
+                self._drop(corpus)
+                self._slots[corpus] = _Slot(epoch)
+            self._slots.move_to_end(corpus)
+            return self._slots[corpus]
 
     def _current(self, position: Position, slot: _Slot) -> UserIndex | Window:
         is_behind = slot.change < position.change
         if is_behind:
-            self._catch_up(position.source, slot)
+            self._catch_up(position.corpus, slot)
         if slot.held is None or self._is_too_large(slot.held):
             slot.held = None  # the old index goes before the new one is built
-            slot.held = self._load(position.source)
+            slot.held = self._load(position.corpus)
         elif not is_behind:
             return slot.held
         slot.change = max(slot.change, position.change)
-        self._weigh(position.source, slot)
+        self._weigh(position.corpus, slot)
         return slot.held
 
-    def _catch_up(self, source: Source, slot: _Slot) -> None:
+    def _catch_up(self, corpus: Corpus, slot: _Slot) -> None:
         held = slot.held
-        changes = self._feed.since(source, slot.change, self._model) if held else None
+        changes = self._feed.since(corpus, slot.change, self._model) if held else None
         slot.held = None  # should applying fail halfway, the next search starts afresh
         if held is not None and changes is not None:
             held.apply(changes)
             slot.held = held
 
-    def _load(self, source: Source) -> UserIndex | Window:
+    def _load(self, corpus: Corpus) -> UserIndex | Window:
         overflow = self._overflow
         if overflow is None:
-            return self._as_much_as_fits(source)
-        if overflow.least_bytes(source) < self._allowance:
-            index = self._as_much_as_fits(source)
+            return self._as_much_as_fits(corpus)
+        if overflow.least_bytes(corpus) < self._allowance:
+            index = self._as_much_as_fits(corpus)
             if not self._is_too_large(index):
                 return index
             del index
-            overflow.enrol(source, self._allowance)
-        return Window(source, self._model, self._feed, overflow, self._allowance // 2)
+            overflow.enrol(corpus, self._allowance)
+        return Window(corpus, self._model, self._feed, overflow, self._allowance // 2)
 
-    def _as_much_as_fits(self, source: Source) -> UserIndex:
+    def _as_much_as_fits(self, corpus: Corpus) -> UserIndex:
         most_bytes = math.inf if self._overflow is None else self._allowance
-        return UserIndex.of(self._feed.everything(source, self._model), most_bytes)
+        return UserIndex.of(self._feed.everything(corpus, self._model), most_bytes)
 
     def _is_too_large(self, held: UserIndex | Window) -> bool:
         return self._overflow is not None and held.nbytes > self._allowance
 
-    def _weigh(self, source: Source, slot: _Slot) -> None:
+    def _weigh(self, corpus: Corpus, slot: _Slot) -> None:
         nbytes = _SMALLEST_INDEX_BYTES + (slot.held.nbytes if slot.held else 0)
         with self._lock:
-            if self._slots.get(source) is slot:
+            if self._slots.get(corpus) is slot:
                 self._nbytes += nbytes - slot.nbytes
                 slot.nbytes = nbytes
             while self._nbytes > self._budget and len(self._slots) > 1:
                 self._drop(next(iter(self._slots)))
 
-    def _drop(self, source: Source) -> None:
-        if slot := self._slots.pop(source, None):
+    def _drop(self, corpus: Corpus) -> None:
+        if slot := self._slots.pop(corpus, None):
             self._nbytes -= slot.nbytes

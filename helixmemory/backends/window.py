@@ -1,4 +1,4 @@
-"""Searching a source that is too large to index here: pgvector nominates, and a window scores.
+"""Searching a corpus that is too large to index here: pgvector nominates, and a window scores.
 
 The window is an ordinary index of the newest memories and of whatever searches have nominated.
 """
@@ -13,14 +13,14 @@ import numpy as np
 
 from helixmemory.index import EncodedQuery, UserIndex, keys, layout
 from helixmemory.index.days import Days
-from helixmemory.ledger.feed import Feed, Source
-from helixmemory.ledger.overflow_records import Asking, Entry, Outdated
+from helixmemory.ledger.indexing.feed import Corpus, Feed
+from helixmemory.ledger.indexing.overflow_records import Asking, Entry, Outdated
 from helixmemory.ledger.records import Changes, from_micros
 from helixmemory.ledger.rows import slices
 from helixmemory.types.scope import Filters, Scope
 
 if TYPE_CHECKING:
-    from helixmemory.ledger.overflow import Overflow
+    from helixmemory.ledger.indexing.overflow import Overflow
 
 #: They give the statistics of words and vectors, and cover what pgvector has yet to index.
 NEWEST = 2000
@@ -34,15 +34,15 @@ _BYTES_PER_LOADED_ROW = 80
 
 class Window:
     def __init__(
-        self, source: Source, model: str | None, feed: Feed, overflow: "Overflow", most_bytes: int
+        self, corpus: Corpus, model: str | None, feed: Feed, overflow: "Overflow", most_bytes: int
     ) -> None:
         self.index = UserIndex()
-        self._source = source
+        self._corpus = corpus
         self._model = model
         self._feed = feed
         self._overflow = overflow
         self._loaded: set[int] = set()
-        newest = overflow.newest(source, NEWEST)
+        newest = overflow.newest(corpus, NEWEST)
         # What changed up to this number may be missing here, so pgvector must have passed it.
         self._uncovered = newest[-1][1] if len(newest) == NEWEST else None
         for some in slices(newest, _LOADED_AT_ONCE):
@@ -57,7 +57,7 @@ class Window:
 
     def is_complete(self) -> bool:
         if self._uncovered is not None and self._overflow.has_indexed(
-            self._source, self._uncovered
+            self._corpus, self._uncovered
         ):
             self._uncovered = None
         return self._uncovered is None
@@ -69,24 +69,24 @@ class Window:
 
     def load(self, rows: Iterable[int]) -> None:
         if missing := sorted(set(rows) - self._loaded):
-            self.apply(self._feed.chosen(self._source, missing, self._model))
+            self.apply(self._feed.chosen(self._corpus, missing, self._model))
 
     def nominate(self, query: EncodedQuery, scope: Scope, filters: Filters, limit: int) -> set[int]:
-        asking = Asking(self._source, scope, filters, _labels(filters))
+        asking = Asking(self._corpus, scope, filters, _labels(filters))
         depth = max(_FEWEST_NOMINATED, 2 * limit)
         groups = _key_groups(query)
         rows = set(_best(self._overflow.holding(asking, groups, max(_ROWS_PER_TERM, depth)), depth))
         if query.vector is not None and self._model is not None:
             rows.update(self._overflow.nearest(asking, self._model, query.vector, depth))
-        if not self._source.is_space:
-            rows.update(self._overflow.beside(self._source.name, list(rows)))
+        if not self._corpus.is_space:
+            rows.update(self._overflow.beside(self._corpus.name, list(rows)))
         return rows
 
 
-def index_more(overflow: "Overflow", source: Source) -> int:
-    """Hands pgvector the next few of the source's changes, and gives their number."""
-    if outdated := overflow.outdated(source, _INDEXING_BATCH):
-        overflow.index(source, [_entry(each) for each in outdated], reached=outdated[-1])
+def index_more(overflow: "Overflow", corpus: Corpus) -> int:
+    """Hands pgvector the next few of the corpus's changes, and gives their number."""
+    if outdated := overflow.outdated(corpus, _INDEXING_BATCH):
+        overflow.index(corpus, [_entry(each) for each in outdated], reached=outdated[-1])
     return len(outdated)
 
 

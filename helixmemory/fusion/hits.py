@@ -7,7 +7,7 @@ from typing import NamedTuple
 from helixmemory.backends.local import Looking
 from helixmemory.fusion.rerank import Ranked
 from helixmemory.fusion.rivals import Admitted, newer_first
-from helixmemory.ledger.queries import Queries
+from helixmemory.ledger.reading.queries import Queries
 from helixmemory.types.memory import Memory
 from helixmemory.types.results import Evidence, Hit
 from helixmemory.types.scope import Filters, Scope

@@ -23,7 +23,7 @@ from helixmemory.i18n import Message, Translator
 from helixmemory.index import EncodedQuery, Survey, encode_query
 from helixmemory.inference.embedder import Reranker
 from helixmemory.inference.lazy import LazyEmbedder, LazyModel
-from helixmemory.ledger.feed import Source
+from helixmemory.ledger.indexing.feed import Corpus
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.users import Head
 from helixmemory.metrics import Metrics
@@ -98,7 +98,7 @@ class Reader:
         filters = question.filters(head.zone)
         query, problem = self._encode(question, filters, head)
         looking = Looking(query, scope, filters, self._depth(question))
-        position = Position(Source(scope.user_id), head.change, head.epoch)
+        position = Position.of(scope.user_id, head)
         own = self.local.survey(position, looking)
         if question.backends is not None and LOCAL not in question.backends:
             return _Search(question, head, position, looking, own, {}, None)
@@ -112,7 +112,7 @@ class Reader:
     def _survey_spaces(self, names: Sequence[str] | None, looking: Looking) -> dict[str, Surveyed]:
         changes = self.ledger.feed.spaces(names) if names else {}
         return {
-            name: self.local.survey(Position(Source(name, is_space=True), changes[name]), looking)
+            name: self.local.survey(Position(Corpus(name, is_space=True), changes[name]), looking)
             for name in names or ()
             if name in changes
         }
@@ -174,7 +174,7 @@ class Reader:
         """A window must take in what the engines nominated, before the scorer can judge it."""
         candidates = (each for answer in answers for each in answer.candidates)
         ids = [c.memory_id for c in candidates if isinstance(c, Candidate) and is_name(c.memory_id)]
-        rows = self.ledger.queries.rows_of(search.position.source.name, ids)
+        rows = self.ledger.queries.rows_of(search.position.corpus.name, ids)
         own = self.local.survey(search.position, search.looking, rows) if rows else search.own
         surveys = [own.survey, *search.shared.values()]
         nominated = [known for survey in surveys for known in survey.best()]

@@ -7,7 +7,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from helixmemory.errors import StoreError
 from helixmemory.i18n import Message
-from helixmemory.ledger.database import Database, upsert
+from helixmemory.ledger.databases.base import Database, upsert
 from helixmemory.ledger.schema import catalog, users
 
 #: Until `migrate` has finished, the routing is only this entry, with the id of the source. Every

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from sqlalchemy import BigInteger, Executable, bindparam, delete, func, or_, select
 
-from helixmemory.ledger.database import Database, upsert
+from helixmemory.ledger.changing.restating import conversation_key
+from helixmemory.ledger.databases.base import Database, upsert
 from helixmemory.ledger.records import from_micros, to_micros
-from helixmemory.ledger.restating import conversation_key
 from helixmemory.ledger.rows import now_micros
 from helixmemory.ledger.schema import given, memories
 from helixmemory.policy.claims import LONGEST

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from sqlalchemy import delete, or_, select
 
-from helixmemory.ledger.database import Database, upsert
+from helixmemory.ledger.databases.base import Database, upsert
 from helixmemory.ledger.rows import now_micros
 from helixmemory.ledger.schema import jobs
 

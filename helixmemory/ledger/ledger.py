@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING
 from pydantic import SecretStr
 
 from helixmemory.ledger.catalog import Catalog
-from helixmemory.ledger.database import Database
-from helixmemory.ledger.encodings import Encodings
-from helixmemory.ledger.engine_state import EngineStateTable
-from helixmemory.ledger.feed import Feed
-from helixmemory.ledger.findings import FindingTable
+from helixmemory.ledger.changing.writes import Writes
+from helixmemory.ledger.databases.base import Database
+from helixmemory.ledger.databases.sqlite import SQLite
+from helixmemory.ledger.delivery.engine_state import EngineStateTable
+from helixmemory.ledger.delivery.findings import FindingTable
+from helixmemory.ledger.delivery.leases import Leases
+from helixmemory.ledger.delivery.outbox import Outbox
+from helixmemory.ledger.indexing.encodings import Encodings
+from helixmemory.ledger.indexing.feed import Feed
 from helixmemory.ledger.jobs import Jobs
-from helixmemory.ledger.leases import Leases
-from helixmemory.ledger.outbox import Outbox
-from helixmemory.ledger.queries import Queries
-from helixmemory.ledger.sqlite import SQLite
-from helixmemory.ledger.standings import Standings
+from helixmemory.ledger.reading.queries import Queries
+from helixmemory.ledger.reading.standings import Standings
 from helixmemory.ledger.upkeep import Upkeep
 from helixmemory.ledger.user_state import UserState
 from helixmemory.ledger.users import UserTable
-from helixmemory.ledger.writes import Writes
 
 if TYPE_CHECKING:
-    from helixmemory.ledger.overflow import Overflow
+    from helixmemory.ledger.indexing.overflow import Overflow
 
 
 class Ledger:
@@ -66,7 +66,7 @@ class Ledger:
 def _open(home: Path | SecretStr, pool_size: int, create: bool) -> Database:
     if isinstance(home, Path):
         return SQLite(home, create=create)
-    from helixmemory.ledger.postgres import Postgres
+    from helixmemory.ledger.databases.postgres import Postgres
 
     return Postgres(home.get_secret_value(), pool_size, create=create)
 
@@ -74,6 +74,6 @@ def _open(home: Path | SecretStr, pool_size: int, create: bool) -> Database:
 def _overflow(database: Database) -> "Overflow | None":
     if database.pgvector is None:
         return None
-    from helixmemory.ledger.overflow import Overflow
+    from helixmemory.ledger.indexing.overflow import Overflow
 
     return Overflow(database)

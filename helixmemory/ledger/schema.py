@@ -17,7 +17,7 @@ from sqlalchemy import (
     text,
 )
 
-from helixmemory.ledger.columns import AnyText, Serial
+from helixmemory.ledger.databases.columns import AnyText, Serial
 
 metadata = MetaData()
 

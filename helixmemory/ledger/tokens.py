@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import Row, select, update
 
-from helixmemory.ledger.database import Database, upsert
+from helixmemory.ledger.databases.base import Database, upsert
 from helixmemory.ledger.rows import now_micros
 from helixmemory.ledger.schema import tokens
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from sqlalchemy import delete, func, insert, select, tuple_, update
 
-from helixmemory.ledger.database import Database
-from helixmemory.ledger.queries import narrowing
+from helixmemory.ledger.databases.base import Database
+from helixmemory.ledger.reading.queries import narrowing
+from helixmemory.ledger.reading.standings import is_expendable
 from helixmemory.ledger.rows import select_memories, stored
 from helixmemory.ledger.schema import memories, mentions, past_versions, users
-from helixmemory.ledger.standings import is_expendable
 from helixmemory.ledger.users import lock_user
 from helixmemory.types.memory import Kind, Memory
 from helixmemory.types.scope import Filters, Scope

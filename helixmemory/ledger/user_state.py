@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, select
 
-from helixmemory.ledger.database import Database, upsert
+from helixmemory.ledger.databases.base import Database, upsert
 from helixmemory.ledger.schema import user_state, users
 from helixmemory.ledger.users import lock_user
 

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, Executable, bindparam, case, func, or_, select, update
 
-from helixmemory.ledger.database import Database, upsert
+from helixmemory.ledger.databases.base import Database, upsert
 from helixmemory.ledger.schema import encodings, memories, users
 from helixmemory.policy.trust import Votes
 from helixmemory.types.memory import User

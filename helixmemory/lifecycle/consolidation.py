@@ -56,7 +56,7 @@ class Consolidator:
         pace = _Pace(self.usage, run)
         await in_thread(self.usage.flush)
         tidying = await in_thread(
-            partial(Tidying, self.ledger, self.writer.kinship, run.user_id, dry_run=run.dry_run)
+            partial(Tidying, self.ledger, self.writer.comparer, run.user_id, dry_run=run.dry_run)
         )
         while await pace.may_go_on() and await in_thread(tidying.examine_more):
             if run.progress:
@@ -72,7 +72,7 @@ class Consolidator:
         if not (run.dry_run or pace.has_stopped or (llm and llm.pending)):
             await in_thread(self.ledger.upkeep.mark_done, run.user_id, tidying.head.change)
         status = "interrupted" if pace.has_stopped else "ok"
-        return report.model_copy(update={"status": status, "llm": llm, "engines": engines})
+        return report.model_copy(update={"status": status, "enrichment": llm, "engines": engines})
 
     def _sweep(self, tidying: Tidying) -> None:
         tidying.count_faded()

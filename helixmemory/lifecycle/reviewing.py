@@ -10,7 +10,6 @@ from helixmemory.errors import NotFoundError
 from helixmemory.i18n import Message
 from helixmemory.index import keys
 from helixmemory.language.terms import terms
-from helixmemory.ledger.feed import Source
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.users import Head
 from helixmemory.lifecycle.usage import Usage
@@ -45,7 +44,7 @@ class Reviewer:
     def timeline(self, scope: Scope, entity: str, limit: int) -> list[Memory]:
         """The latest `limit` of the memories that have all of its words in one passage."""
         head = self.ledger.users.head(scope.user_id)
-        index = self.local.index(Position(Source(scope.user_id), head.change, head.epoch))
+        index = self.local.index(Position.of(scope.user_id, head))
         view = index.view(scope, _all_times())
         wanted = list({keys.term_key(term.text) for term in terms(entity)})
         slots, counts = np.unique(view.find(wanted).slots, return_counts=True)

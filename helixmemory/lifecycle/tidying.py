@@ -8,8 +8,8 @@ from typing import Any
 from helixmemory.index import analyse
 from helixmemory.index.batch import DAY
 from helixmemory.language.entities import entities
-from helixmemory.ledger import demoting, destroying, restating
-from helixmemory.ledger.change import Change
+from helixmemory.ledger.changing import demoting, destroying, restating
+from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.records import to_micros
 from helixmemory.ledger.rows import slices
@@ -19,7 +19,7 @@ from helixmemory.policy.eligibility import is_statement
 from helixmemory.settings.model import Settings
 from helixmemory.types.lifecycle import ConsolidationReport, Event
 from helixmemory.types.memory import Memory
-from helixmemory.writing.kinship import Kinship
+from helixmemory.writing.comparing import Comparer
 
 _PAGE = 100
 _NEAR_DUPLICATE = 0.92
@@ -35,12 +35,12 @@ class Tidying:
     """One run for one user. It takes up where the last one stopped."""
 
     def __init__(
-        self, ledger: Ledger, kinship: Callable[[str], Kinship], user_id: str, *, dry_run: bool
+        self, ledger: Ledger, comparer: Callable[[str], Comparer], user_id: str, *, dry_run: bool
     ) -> None:
         self.report = ConsolidationReport(dry_run=dry_run)
         self.head = ledger.users.head(user_id)
         self._ledger = ledger
-        self._kinship = partial(kinship, user_id)
+        self._comparer = partial(comparer, user_id)
         self._user_id = user_id
         self._dry_run = dry_run
         self._cursor = Cursor(*ledger.user_state.get(user_id, _AREA, "cursor") or ())
@@ -88,10 +88,10 @@ class Tidying:
         current = [each for each in memories if is_statement(each) and not each.superseded_at]
         if not current:
             return
-        kinship = self._kinship()
+        comparer = self._comparer()
         for memory in current:
-            for other in kinship.neighbours(memory):
-                verdict = kinship.judge(memory, other)
+            for other in comparer.neighbours(memory):
+                verdict = comparer.judge(memory, other)
                 is_far = other.cosine is not None and other.cosine <= _NEAR_DUPLICATE
                 if verdict and not (verdict is Verdict.SAME and is_far):
                     yield memory, other.memory, verdict

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from helixmemory.index.days import local_date
-from helixmemory.ledger import feedback
+from helixmemory.ledger.changing import feedback
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.records import from_micros
 from helixmemory.types.results import Hit

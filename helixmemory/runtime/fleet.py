@@ -17,7 +17,7 @@ from helixmemory.inference.embedder import Embedder
 from helixmemory.ledger.catalog import Routing
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.metrics import Metrics
-from helixmemory.runtime.premises import Premises
+from helixmemory.runtime.host_files import HostFiles
 from helixmemory.settings.model import Settings
 from helixmemory.types.checks import unknown
 from helixmemory.types.reports import Backlog
@@ -26,7 +26,7 @@ from helixmemory.writing.courier import Courier
 from helixmemory.writing.routing import plan
 
 if TYPE_CHECKING:
-    from helixmemory.runtime.board import BreakerBoard
+    from helixmemory.runtime.shared_breakers import BreakerBoard
 
 _DELIVERY_GRACE = 1.5
 _CLOSING_SECONDS = 5.0
@@ -41,8 +41,8 @@ class Fleet:
         self.engines: dict[str, Engine] = {}
         self.couriers: dict[str, Courier] = {}
         self.newcomers: set[str] = set()  # those that the store did not have before
-        self.premises = Premises(ledger, settings)
-        self.embeddings = SharedEmbeddings(ledger, embedder, settings, self.premises.root)
+        self.host_files = HostFiles(ledger, settings)
+        self.embeddings = SharedEmbeddings(ledger, embedder, settings, self.host_files.root)
         self.board: BreakerBoard | None = None
         self._ledger = ledger
         self._settings = settings
@@ -53,12 +53,12 @@ class Fleet:
         self._record({backend.name for backend in backends})
         for backend in backends:
             context = self._context(backend.name)
-            ownership = self.premises.ownership_of(backend.name) if backend.exclusive else None
+            ownership = self.host_files.ownership_of(backend.name) if backend.exclusive else None
             engine = Engine(backend, context, self._settings, self._metrics, ownership)
             self.engines[engine.name] = engine
             if self._settings.deliver:
                 self.couriers[engine.name] = Courier(engine, self._ledger.leases)
-        self.premises.keep_in_touch()
+        self.host_files.keep_in_touch()
         if self._settings.redis_url:
             self._share_breakers(self._settings.redis_url.get_secret_value())
 
@@ -82,7 +82,7 @@ class Fleet:
         """Why deliveries to an engine are held up, as far as this process knows."""
         if name not in self.engines:
             return Message("detail_not_loaded")
-        if name in self.premises.stranded:
+        if name in self.host_files.stranded:
             return Message("detail_stranded", name=name)
         courier = self.couriers.get(name)
         return courier.deliverer.outage if courier else None
@@ -104,7 +104,7 @@ class Fleet:
     def detach(self, name: str) -> None:
         self._known(name)
         self._stop([name], grace=0)
-        with self.premises.vacating(name):
+        with self.host_files.vacating(name):
             self._ledger.outbox.detach(
                 name, lambda old: plan({*old["engines"]} - {name}, old["routes"])
             )
@@ -138,7 +138,7 @@ class Fleet:
             self._ledger.catalog.change("routing", extended)
 
     def _share_breakers(self, url: str) -> None:
-        from helixmemory.runtime.board import BreakerBoard
+        from helixmemory.runtime.shared_breakers import BreakerBoard
 
         store = f"helixmemory:{self._ledger.catalog.get('id')}"
         self.board = BreakerBoard(url, self._settings.breaker_cooldown)
@@ -152,7 +152,7 @@ class Fleet:
 
     def _context(self, name: str) -> BackendContext:
         return BackendContext(
-            folder=self.premises.folder_of(name),
+            folder=self.host_files.folder_of(name),
             embedder=self._embedder,
             llm=self._settings.llm_for_engines,
             state=LedgerState(self._ledger, name),

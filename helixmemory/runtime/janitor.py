@@ -100,7 +100,7 @@ class Janitor:
             self.scrub(patience=0)
         self._usage.flush_if_due()
         self._reencoder.follow_the_store()
-        self._fleet.premises.keep_in_touch()
+        self._fleet.host_files.keep_in_touch()
         started = time.monotonic()
         self._fleet.backlogs()
         counting = time.monotonic() - started
@@ -121,9 +121,9 @@ class Janitor:
         if (overflow := self._ledger.overflow) is None:
             return 0
         return sum(
-            self._stint(f"pgvector {digest(*source).hex()}", partial(index_more, overflow, source))
-            for source in overflow.sources()
-            if overflow.outdated(source, 1)
+            self._stint(f"pgvector {digest(*corpus).hex()}", partial(index_more, overflow, corpus))
+            for corpus in overflow.corpora()
+            if overflow.outdated(corpus, 1)
         )
 
     def _stint(self, job: str, step: Callable[[], int]) -> int:

@@ -12,10 +12,10 @@ from helixmemory.fusion.reader import Reader
 from helixmemory.i18n import Message, Translator
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.lifecycle.consolidation import Consolidator
+from helixmemory.lifecycle.curating import Curator
 from helixmemory.lifecycle.engine_steps import EngineSteps
 from helixmemory.lifecycle.enrichment import Enricher
 from helixmemory.lifecycle.reviewing import Reviewer
-from helixmemory.lifecycle.tending import Tending
 from helixmemory.lifecycle.usage import Usage
 from helixmemory.metrics import metrics_on
 from helixmemory.runtime.browsing import Browser
@@ -27,9 +27,9 @@ from helixmemory.runtime.sleeper import Sleeper
 from helixmemory.transfer.adopting import Adoption
 from helixmemory.transfer.syncing import queue_repairs
 from helixmemory.types.scope import Scope
+from helixmemory.writing.comparing import Comparer
 from helixmemory.writing.drafting import Drafter
 from helixmemory.writing.encoder import Encoder
-from helixmemory.writing.kinship import Kinship
 from helixmemory.writing.reencoder import Reencoder
 from helixmemory.writing.writer import Writer
 
@@ -67,11 +67,11 @@ class Runtime:
         fleet.start(backends)
         model = embedder.name if embedder else None
         self.local = LocalBackend(ledger, model, settings.index_megabytes * 1_000_000)
-        kinship = partial(Kinship, ledger, self.local)
+        comparer = partial(Comparer, ledger, self.local)
         encoder = Encoder(embedder)
         drafter = Drafter(encoder, options.classifier, settings.context)
         self.writer = Writer(
-            ledger, encoder, drafter, kinship, settings.context, metrics, fleet.nudge
+            ledger, encoder, drafter, comparer, settings.context, metrics, fleet.nudge
         )
         reranker = choose_reranker(options)
         self.reader = Reader(
@@ -88,7 +88,7 @@ class Runtime:
         self.usage = usage = Usage(ledger, reinforces=settings.reinforce_on_use)
         self.janitor = Janitor(ledger, self.fleet, self.reencoder, usage, works=settings.deliver)
         tidy = self.janitor.tidy_after_delete
-        self.tending = Tending(ledger, writer, tidy)
+        self.curator = Curator(ledger, writer, tidy)
         self.reviewer = Reviewer(ledger, self.local, usage)
         self.chat = choose_chat(self.options)
         enricher = Enricher(ledger, writer, self.chat, settings, self.metrics, say)

@@ -51,7 +51,7 @@ class Tokens:
     def __init__(self, store: "Runtime") -> None:
         self._table = TokenTable(store.ledger.database)
         self._settings = store.settings
-        self.file: Path = store.fleet.premises.root / FILE_NAME
+        self.file: Path = store.fleet.host_files.root / FILE_NAME
 
     def create(self, rights: Caller, name: str | None = None) -> tuple[Token, str]:
         """The secret is given here, and never again."""

@@ -11,8 +11,8 @@ from typing import IO, TypeVar
 
 from helixmemory.errors import InvalidInputError, StoreError
 from helixmemory.i18n import Message
-from helixmemory.ledger.dumping import Snapshot, snapshot
 from helixmemory.ledger.ledger import Ledger
+from helixmemory.ledger.transfer.dumping import Snapshot, snapshot
 from helixmemory.transfer import archive, markdown, spreadsheet
 from helixmemory.types.archive import Header, MemoryRecord
 from helixmemory.types.reports import Progress

@@ -7,7 +7,7 @@ from typing import Any
 
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message, Translator
-from helixmemory.ledger.matching import Outcome
+from helixmemory.ledger.transfer.matching import Outcome
 from helixmemory.settings.model import Settings
 from helixmemory.transfer import archive
 from helixmemory.transfer.intake import Intake

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from helixmemory.errors import InvalidInputError, NotFoundError
 from helixmemory.i18n import Message
-from helixmemory.ledger.matching import Outcome
+from helixmemory.ledger.transfer.matching import Outcome
 from helixmemory.policy import forms
 from helixmemory.transfer.naming import short_digest, wording_digest
 from helixmemory.transfer.reading.fields import edited_at

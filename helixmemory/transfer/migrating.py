@@ -7,8 +7,8 @@ from pydantic import SecretStr
 
 from helixmemory.errors import InvalidInputError, StoreError
 from helixmemory.i18n import Message
-from helixmemory.ledger.copying import Copier
 from helixmemory.ledger.ledger import Ledger
+from helixmemory.ledger.transfer.copying import Copier
 from helixmemory.types.reports import MigrationReport, Progress
 
 _PASSES = 4

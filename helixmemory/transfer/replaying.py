@@ -10,10 +10,10 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import Connection
 
 from helixmemory.i18n import Message
-from helixmemory.ledger import journal, loading
-from helixmemory.ledger.change import Change
-from helixmemory.ledger.matching import Match, Matcher, Outcome
+from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.records import Encoding
+from helixmemory.ledger.transfer import journal, loading
+from helixmemory.ledger.transfer.matching import Match, Matcher, Outcome
 from helixmemory.types.archive import (
     DeletionRecord,
     EventRecord,

@@ -8,8 +8,8 @@ from sqlalchemy import Connection
 
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
-from helixmemory.ledger import journal, loading
 from helixmemory.ledger.ledger import Ledger
+from helixmemory.ledger.transfer import journal, loading
 from helixmemory.transfer.backup_file import BackupFile
 from helixmemory.transfer.replaying import BATCH_ITEMS, Replay, Target
 from helixmemory.transfer.shelf import Shelf

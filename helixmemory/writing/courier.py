@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from helixmemory.backends.engine import Engine
 from helixmemory.errors import StoreError
-from helixmemory.ledger.leases import Leases
+from helixmemory.ledger.delivery.leases import Leases
 from helixmemory.ledger.rows import now_micros
 from helixmemory.writing.delivery import Deliverer
 

@@ -20,10 +20,10 @@ from helixmemory.errors import (
     StoreError,
 )
 from helixmemory.i18n import Message
-from helixmemory.ledger import leases as lease_rules
-from helixmemory.ledger.leases import Claim, Leases
+from helixmemory.ledger.delivery import leases as lease_rules
+from helixmemory.ledger.delivery.leases import Claim, Leases
+from helixmemory.ledger.delivery.wishes import PUT, REMOVE
 from helixmemory.ledger.rows import slices
-from helixmemory.ledger.wishes import PUT, REMOVE
 from helixmemory.types.reports import ErasureReport
 
 logger = logging.getLogger(__name__)

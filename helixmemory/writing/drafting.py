@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from helixmemory.errors import InvalidInputError
 from helixmemory.index import analyse
 from helixmemory.index.days import local_date
-from helixmemory.ledger.adding import Draft
+from helixmemory.ledger.changing.adding import Draft
 from helixmemory.policy.vital import is_vital
 from helixmemory.settings.context import ContextSettings
 from helixmemory.types.checks import in_utc, unknown

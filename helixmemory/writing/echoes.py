@@ -2,7 +2,7 @@
 
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
-from helixmemory.ledger.queries import Queries
+from helixmemory.ledger.reading.queries import Queries
 from helixmemory.policy.quoting import without_recalled
 from helixmemory.types.inputs import Entry, NewMemory
 from helixmemory.types.memory import Memory

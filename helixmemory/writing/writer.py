@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 from helixmemory.errors import ConflictError, InvalidInputError, NotFoundError
 from helixmemory.i18n import Message
-from helixmemory.ledger.adding import Draft, Written
+from helixmemory.ledger.changing.adding import Draft, Written
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.metrics import Metrics
 from helixmemory.policy import forms
@@ -20,10 +20,10 @@ from helixmemory.types.inputs import NewMemory, Revision
 from helixmemory.types.memory import Memory, Source
 from helixmemory.types.results import LOCAL
 from helixmemory.types.scope import Scope
+from helixmemory.writing.comparing import Comparer
 from helixmemory.writing.drafting import Drafter, Scoped, times_in_utc
 from helixmemory.writing.echoes import without_echo
 from helixmemory.writing.encoder import Encoder
-from helixmemory.writing.kinship import Kinship
 
 _TURNS = 16
 
@@ -33,7 +33,7 @@ class Writer:
     ledger: Ledger
     encoder: Encoder
     drafter: Drafter
-    kinship: Callable[[str], Kinship]
+    comparer: Callable[[str], Comparer]
     limits: ContextSettings
     metrics: Metrics
     on_commit: Callable[[], None]
@@ -97,7 +97,7 @@ class Writer:
             for number in sorted({hash(user) % _TURNS for user in places}):
                 turns.enter_context(self._turns[number])
             for user, own in places.items():
-                related = self.kinship(user).relate([drafts[place] for place in own])
+                related = self.comparer(user).relate([drafts[place] for place in own])
                 for place, draft in zip(own, related, strict=True):
                     drafts[place] = draft
             return self.ledger.writes.add(drafts)

@@ -6,7 +6,7 @@ import pytest
 
 from helixmemory import FlushTimeoutError, NewMemory
 from helixmemory.backends import Receipt
-from helixmemory.ledger import leases
+from helixmemory.ledger.delivery import leases
 from helixmemory.testing import FakeBackend
 from tests.support import Bare, contents, eventually
 
@@ -93,8 +93,8 @@ async def test_a_rejected_item_is_parked_and_blocks_nothing(open_memory, error):
     await memory.flush(30)
 
     (parked,) = await memory.engines.problems()
-    assert (parked.memory_id, parked.state, len(picky.held)) == ("5", "parked", 9)
-    assert "too spicy" in parked.note
+    assert (parked.memory_id, parked.status, len(picky.held)) == ("5", "parked", 9)
+    assert "too spicy" in parked.detail
     health = await memory.health()
     assert (health.ok, health.backends["bare"].write_breaker) == (False, "closed")
 
@@ -263,7 +263,7 @@ async def test_a_failed_extraction_is_visible_and_loses_nothing(open_memory):
     await memory.flush()
 
     assert contents(await memory.search("locker"))[0] == "Locker 14 sticks."
-    assert [p.note for p in await memory.engines.problems()] == ["the model returned no facts"]
+    assert [p.detail for p in await memory.engines.problems()] == ["the model returned no facts"]
     assert (await memory.health()).backends["bare"].backlog.warnings == 1
     findings = await memory.engines.findings("cat")
     assert ([fact.text for fact in findings.facts], findings.contradicts) == (

@@ -5,7 +5,7 @@ import pytest
 
 from helixmemory import InvalidInputError, NewMemory, StoreError, SyncHelixMemory
 from helixmemory.cli import main
-from helixmemory.ledger import copying
+from helixmemory.ledger.transfer import copying
 from helixmemory.settings.sources import as_home
 from helixmemory.testing import FakeBackend
 from helixmemory.transfer.migrating import migrate

@@ -22,7 +22,7 @@ pytestmark = [pytest.mark.anyio, pytest.mark.on("postgres")]
 def test_processes_that_start_at_once_migrate_once(location):
     script = """
         import sys
-        import alembic.command, helixmemory.ledger.postgres, helixmemory.runtime.runtime
+        import alembic.command, helixmemory.ledger.databases.postgres, helixmemory.runtime.runtime
         from helixmemory import SyncHelixMemory
 
         print("ready", flush=True)

@@ -1,4 +1,4 @@
-from helixmemory.ledger.lookups import under
+from helixmemory.ledger.reading.lookups import under
 
 
 def test_ids_under_a_prefix_come_oldest_first_and_only_from_the_user_named(store):

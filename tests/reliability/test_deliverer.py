@@ -10,9 +10,9 @@ import pytest
 
 from helixmemory import BackendRejectedError, BackendUnavailableError, StoreError
 from helixmemory.backends import Candidate, Receipt
-from helixmemory.ledger import leases as lease_rules
-from helixmemory.ledger.leases import Claim, Leases
-from helixmemory.ledger.wishes import ERASE, PUT, REMOVE
+from helixmemory.ledger.delivery import leases as lease_rules
+from helixmemory.ledger.delivery.leases import Claim, Leases
+from helixmemory.ledger.delivery.wishes import ERASE, PUT, REMOVE
 from helixmemory.testing import make_memory
 from helixmemory.types.reports import ErasureReport
 from helixmemory.writing import delivery

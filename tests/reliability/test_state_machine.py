@@ -21,7 +21,7 @@ from hypothesis.stateful import (
 
 from helixmemory import ConflictError, NotFoundError, SyncHelixMemory
 from helixmemory.backends import Candidate
-from helixmemory.ledger import leases
+from helixmemory.ledger.delivery import leases
 from helixmemory.runtime import fleet
 from helixmemory.testing import FakeBackend, Faults
 from helixmemory.writing import courier

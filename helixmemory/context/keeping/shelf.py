@@ -14,7 +14,7 @@ from helixmemory.types.memory import Form, Memory, Source
 from helixmemory.types.scope import Scope
 
 if TYPE_CHECKING:
-    from helixmemory.ledger.keepsakes import Keepsakes
+    from helixmemory.ledger.reading.keepsakes import Keepsakes
     from helixmemory.runtime.runtime import Runtime
 
 _TURNS = 16
@@ -38,7 +38,7 @@ def zone(store: "Runtime", scope: Scope) -> ZoneInfo:
 
 
 def add(store: "Runtime", scope: Scope, asked: WriteRequest, **fields: Any) -> Memory:
-    entry = Entry(**{"source": asked.source(scope), "private": asked.private} | fields)
+    entry = Entry(**{"source": asked.author(scope), "private": asked.private} | fields)
     return store.writer.add([(scope, entry)])[0]
 
 
@@ -73,11 +73,13 @@ def author(memory: Memory) -> Author:
 def common(memory: Memory) -> dict[str, Any]:
     """The fields of `Kept`."""
     same = ("id", "agent_id", "project", "private", "created_at")
-    return {name: getattr(memory, name) for name in same} | {"by": author(memory)}
+    return {name: getattr(memory, name) for name in same} | {"source": author(memory)}
 
 
 def _keepsakes(store: "Runtime") -> "Keepsakes":
-    from helixmemory.ledger.keepsakes import Keepsakes  # heavy, and the facades must stay light
+    from helixmemory.ledger.reading.keepsakes import (
+        Keepsakes,  # heavy, and the facades must stay light
+    )
 
     return Keepsakes(store.ledger)
 

@@ -117,10 +117,12 @@ class _Pair:
         held = self._block
         if text:
             version = held.version if held else None
-            asked = BlockRequest(name=self.name, content=text, by="user", expected_version=version)
+            asked = BlockRequest(
+                name=self.name, content=text, source="user", expected_version=version
+            )
             block.write(self.store, self.scope, asked)
         elif held:
-            self.store.tending.invalidate(self.scope, InvalidateRequest(id=held.id))
+            self.store.curator.invalidate(self.scope, InvalidateRequest(id=held.id))
 
     def _agree(self, text: str, outcome: Outcome, *, is_ours: bool) -> _Result:
         same = Agreed(path=str(self.path), digest=digest(text), is_ours=is_ours)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from helixmemory.context.tides.messages import Item, Said, first_recent, read
-from helixmemory.ledger import marks
+from helixmemory.ledger import llm_marks
 from helixmemory.ledger.rows import digest, slices
 from helixmemory.lifecycle.enrichment.deriving import Desk
 from helixmemory.lifecycle.enrichment.exhibits import is_by_agent, source_of
@@ -70,7 +70,9 @@ def _stored_once(
     held = _matched(_visible(desk, scope, session_id), ids, said)
     missing = [id for id in ids if id not in held]
     barred = desk.ledger.queries.deleted(scope.user_id, missing)
-    barred |= marks.held_ids(desk.ledger.database, scope.user_id, missing)  # such as the expired
+    barred |= llm_marks.held_ids(
+        desk.ledger.database, scope.user_id, missing
+    )  # such as the expired
     new = [
         (scope, _entry(id, each, session_id, private))
         for id, each in zip(ids, said, strict=True)
@@ -120,7 +122,7 @@ def _entry(id: str, said: Said, session_id: str, private: bool) -> Entry:
 
 
 def _visible(desk: Desk, scope: Scope, session_id: str) -> list[Memory]:
-    stored = marks.conversation(desk.ledger.database, scope.user_id, session_id)
+    stored = llm_marks.conversation(desk.ledger.database, scope.user_id, session_id)
     return list(filter(scope.sees, stored))
 
 

@@ -47,7 +47,7 @@ class Shelf:
         return await self._memory._handle.call(lambda store: self._read(store, prefix, passes))
 
     def _read(self, store: "Runtime", prefix: Namespace, passes: Test | None) -> list[Stored]:
-        from helixmemory.ledger.lookups import under  # heavy, so kept off the event loop
+        from helixmemory.ledger.reading.lookups import under  # heavy, so kept off the event loop
 
         scope_of = cache(lambda user_id: self._memory._handle.scope(Scoped(user_id=user_id)))
         groups: dict[Namespace, list[Stored]] = {}

@@ -92,7 +92,7 @@ def matching(filters: Mapping[str, Any], expired: bool) -> Callable[[Memory], bo
 
 
 def _with_id(store: "Runtime", id: str) -> list[Memory]:
-    from helixmemory.ledger.lookups import with_id
+    from helixmemory.ledger.reading.lookups import with_id
 
     database = store.ledger.database
     found = with_id(database, id) or with_id(database, adopted_id("mem0", id))

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from helixmemory.errors import ConflictError
 from helixmemory.i18n import Message
 from helixmemory.inference.chat import Rejected
-from helixmemory.ledger import demoting
-from helixmemory.ledger.change import Change
-from helixmemory.ledger.marks import STATEMENTS, Outline
+from helixmemory.ledger.changing import demoting
+from helixmemory.ledger.changing.change import Change
+from helixmemory.ledger.llm_marks import STATEMENTS, Outline
 from helixmemory.ledger.rows import Stored, slices
 from helixmemory.lifecycle.enrichment import grounding
 from helixmemory.lifecycle.enrichment.asking import Task
@@ -19,7 +19,7 @@ from helixmemory.policy import claims
 from helixmemory.policy.claims import Verdict
 from helixmemory.policy.eligibility import may_outrank
 from helixmemory.types.memory import Memory, Source
-from helixmemory.writing.kinship import Kinship
+from helixmemory.writing.comparing import Comparer
 
 _STATEMENTS_AT_ONCE = 10
 _RIVALS_EACH = 3
@@ -54,9 +54,9 @@ class Contradictions:
                 yield self._task(some)
 
     def _task(self, outlines: Sequence[Outline]) -> Task | None:
-        kinship = self._desk.writer.kinship(self._desk.user_id)
+        comparer = self._desk.writer.comparer(self._desk.user_id)
         statements = self._desk.load(outlines)  # after it, so that it knows them all
-        met = (pair for each in statements for pair in self._pairs(kinship, each))
+        met = (pair for each in statements for pair in self._pairs(comparer, each))
         pairs = [pair for pair in dict.fromkeys(met) if pair not in self._asked]
         if not pairs:
             if not self._desk.dry_run:
@@ -66,7 +66,7 @@ class Contradictions:
         accept = partial(self._accept, statements, pairs)
         return Task("contradictions", _INSTRUCTIONS, data, statements, accept)
 
-    def _pairs(self, kinship: Kinship, statement: Memory) -> list[Pair]:
+    def _pairs(self, comparer: Comparer, statement: Memory) -> list[Pair]:
         if not _is_open_claim(statement):
             return []
         rivals = self._desk.ledger.queries.by_id(
@@ -74,10 +74,10 @@ class Contradictions:
         )
         near = [
             each.memory
-            for each in kinship.neighbours(statement)
+            for each in comparer.neighbours(statement)
             if _is_open_claim(each.memory)
             and (each.cosine is None or each.cosine >= _LEAST_COSINE)
-            and kinship.judge(statement, each) is not Verdict.SAME
+            and comparer.judge(statement, each) is not Verdict.SAME
         ]
         outranked = [each for each in near if each.outranked_by == statement.id]
         others = [*filter(_is_open_claim, rivals.values()), *outranked, *near[:_RIVALS_EACH]]

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from helixmemory.ledger import destroying, refusals
+from helixmemory.ledger.changing import destroying, refusals
 from helixmemory.ledger.ledger import Ledger
-from helixmemory.ledger.marks import Marks, Outline
+from helixmemory.ledger.llm_marks import Marks, Outline
 from helixmemory.ledger.users import Head
 from helixmemory.lifecycle.enrichment.exhibits import least_trusted, source_of
 from helixmemory.types.inputs import Entry

@@ -5,8 +5,9 @@ from functools import partial
 
 from helixmemory.i18n import Message
 from helixmemory.language.wording import wording
-from helixmemory.ledger import marks, restating
-from helixmemory.ledger.marks import MESSAGES, Outline
+from helixmemory.ledger import llm_marks
+from helixmemory.ledger.changing import restating
+from helixmemory.ledger.llm_marks import MESSAGES, Outline
 from helixmemory.ledger.rows import now_micros
 from helixmemory.lifecycle.enrichment.asking import Task
 from helixmemory.lifecycle.enrichment.deriving import Desk, batches, derived, grouped
@@ -69,7 +70,7 @@ class Facts:
     def _task(self, messages: Sequence[Memory]) -> Task | None:
         if not messages:
             return None
-        lead_in = marks.messages_before(self._desk.ledger.database, messages[0], _LEAD_IN)
+        lead_in = llm_marks.messages_before(self._desk.ledger.database, messages[0], _LEAD_IN)
         exhibits = Exhibits([*lead_in, *messages], self._desk.head, _LONGEST_MESSAGE)
         data = {"user": next(iter(self._desk.head.names), None), "messages": exhibits.shown()}
         accept = partial(self._accept, exhibits, messages)
@@ -93,7 +94,7 @@ class Facts:
         """Gives the memory that now says it."""
         item, desk = derived(fact.text, fact.sources, kind=Kind.FACT), self._desk
         drafts = desk.writer.drafter.drafts([item], {desk.user_id: desk.head.zone})
-        (draft,) = desk.writer.kinship(desk.user_id).relate(drafts)
+        (draft,) = desk.writer.comparer(desk.user_id).relate(drafts)
         for other, verdict in draft.relations:
             is_same = verdict is Verdict.SAME or wording(other.content) == wording(fact.text)
             if is_same and other.valid_until is None and _is_as_trusted(other, draft.memory):

@@ -7,7 +7,7 @@ from functools import partial
 from helixmemory.errors import ConflictError
 from helixmemory.i18n import Message
 from helixmemory.inference.chat import Rejected
-from helixmemory.ledger.marks import KNOWLEDGE, Outline
+from helixmemory.ledger.llm_marks import KNOWLEDGE, Outline
 from helixmemory.ledger.rows import digest
 from helixmemory.lifecycle.enrichment import topics
 from helixmemory.lifecycle.enrichment.asking import Task

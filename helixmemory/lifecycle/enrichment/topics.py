@@ -6,7 +6,7 @@ from functools import partial
 from helixmemory.i18n import Message
 from helixmemory.inference.chat import Rejected
 from helixmemory.language.terms import fold, is_unspaced, terms
-from helixmemory.ledger.marks import KNOWLEDGE
+from helixmemory.ledger.llm_marks import KNOWLEDGE
 from helixmemory.lifecycle.enrichment.asking import Task
 from helixmemory.lifecycle.enrichment.deriving import Desk, batches, grouped
 from helixmemory.lifecycle.enrichment.exhibits import Exhibits, items_of, number_in, one_line

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from helixmemory.ledger import marks
+from helixmemory.ledger import llm_marks
 from helixmemory.ledger.rows import digest
 from helixmemory.lifecycle.enrichment import grounding
 from helixmemory.lifecycle.enrichment.deriving import Desk
@@ -34,7 +34,7 @@ class Traces:
     def __init__(self, desk: Desk, says: Mapping[str, Iterable[Sequence[object]] | None]) -> None:
         self._of = {id: list(map(Trace._make, own or ())) for id, own in says.items()}
         facts = {trace.fact_id for own in self._of.values() for trace in own if trace.fact_id}
-        gone = facts - marks.held_ids(desk.ledger.database, desk.user_id, list(facts))
+        gone = facts - llm_marks.held_ids(desk.ledger.database, desk.user_id, list(facts))
         self._refused = set(filter(desk.refusals(), gone))
         self._lost = gone - self._refused
 

@@ -12,8 +12,8 @@ from helixmemory.context.keeping import calendar, cards
 from helixmemory.language.entities import entities
 from helixmemory.language.naming import Names, spelling
 from helixmemory.language.terms import terms, without_clitic, words
-from helixmemory.ledger import surveying
-from helixmemory.ledger.surveying import Glimpse
+from helixmemory.ledger.reading import dashboard
+from helixmemory.ledger.reading.dashboard import Glimpse
 from helixmemory.types.keepsakes import KeptDate, ListRequest, Person
 from helixmemory.types.memory import Frozen
 from helixmemory.types.scope import Scope
@@ -54,7 +54,7 @@ class Atlas(Frozen):
 
 def atlas(store: "Runtime", scope: Scope) -> Atlas:
     head = store.ledger.users.head(scope.user_id)
-    shown, total = surveying.sample(store.ledger.database, scope, head, MOST_STARS)
+    shown, total = dashboard.sample(store.ledger.database, scope, head, MOST_STARS)
     cast = _cast(shown, cards.listed(store, scope))
     topics = _largest_first([*_tags(shown), *_names(shown, cast)])
     large = [topic for topic in topics[:MOST_TOPICS] if len(topic.stars) >= _SMALLEST_HUB]

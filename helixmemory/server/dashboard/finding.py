@@ -5,7 +5,7 @@ from datetime import tzinfo
 from typing import TYPE_CHECKING
 
 from helixmemory.concurrency import in_thread
-from helixmemory.ledger import surveying
+from helixmemory.ledger.reading import dashboard
 from helixmemory.types import checks
 from helixmemory.types.inputs import Question, Selection
 from helixmemory.types.lifecycle import Overview, OverviewRequest
@@ -46,7 +46,7 @@ def _matches(store: "Runtime", scope: Scope, asked: Finding, scores: dict[str, f
     """What has the letters typed so far, and what is close in meaning."""
     ledger, words = store.ledger, (asked.query or "").split()[:_MOST_WORDS]
     head = ledger.users.head(scope.user_id)
-    rows = surveying.containing(ledger.database, scope, head, asked, words, MOST_BY_LETTERS)
+    rows = dashboard.containing(ledger.database, scope, head, asked, words, MOST_BY_LETTERS)
     relevant = [id for id, score in scores.items() if score >= _RELEVANT]
     rows += ledger.queries.rows_of(scope.user_id, relevant)
     review = {name: value for name, value in asked.given().items() if name in _Among.model_fields}

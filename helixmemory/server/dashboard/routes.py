@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
-from helixmemory.ledger import surveying
+from helixmemory.ledger.reading import dashboard
 from helixmemory.runtime.handle import Handle
 from helixmemory.server.access import Caller
 from helixmemory.server.dashboard.atlas import atlas
@@ -34,7 +34,7 @@ def questions_router(handle: Handle) -> APIRouter:
     async def choices(request: Request) -> Response:
         scope = _scope(request)
         found = await handle.call(
-            lambda store: surveying.labels(store.ledger.database, scope, _MOST_LABELS)
+            lambda store: dashboard.labels(store.ledger.database, scope, _MOST_LABELS)
         )
         return _answer(Choices(tags=found.tags, agents=found.agents))
 

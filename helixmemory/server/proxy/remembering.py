@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from helixmemory.backends.local import Position
 from helixmemory.client import HelixMemory
-from helixmemory.ledger import feed
 from helixmemory.policy.quoting import count_tokens, without_recalled
 from helixmemory.server.access import Caller
 from helixmemory.server.proxy.history import History, digest
@@ -154,7 +153,7 @@ class Turn:
     def _standing(self, lines: list[_Line], last: _Standing | None, store: "Runtime") -> _Standing:
         scope = self._visitor.scope
         head = store.ledger.users.head(scope.user_id)
-        position = Position(feed.Source(scope.user_id), head.change, head.epoch)
+        position = Position.of(scope.user_id, head)
         if last and last.position == position:
             return last
         current = store.ledger.queries.by_id(scope.user_id, [line.id for line in lines])

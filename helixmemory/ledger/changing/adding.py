@@ -1,0 +1,204 @@
+"""Adds memories, with their encodings and deliveries, in one transaction."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, insert, or_
+
+from helixmemory.errors import ConflictError, NotFoundError
+from helixmemory.i18n import Message
+from helixmemory.ledger.changing import citing, demoting, keys, restating
+from helixmemory.ledger.changing.change import Change
+from helixmemory.ledger.changing.spaces import announce, shares_of
+from helixmemory.ledger.delivery import wishes
+from helixmemory.ledger.indexing.encodings import insert_encodings
+from helixmemory.ledger.reading import queries
+from helixmemory.ledger.records import Encoding
+from helixmemory.ledger.rows import Stored, columns, fingerprint, select_memories, slices, stored
+from helixmemory.ledger.schema import memories
+from helixmemory.ledger.users import count_day
+from helixmemory.policy import trust
+from helixmemory.policy.claims import Verdict
+from helixmemory.policy.eligibility import may_absorb
+from helixmemory.types.memory import Memory
+
+_INSERT = insert(memories).returning(memories.c.id, memories.c.row)
+_REPEATED = select_memories.where(
+    memories.c.fingerprint.in_(bindparam("prints", expanding=True)),
+    or_(
+        memories.c.superseded_at.is_(None),
+        # A dated step in a line of changes is the same step however often it is imported.
+        memories.c.superseded_at > memories.c.occurred_at,
+    ),
+)
+_UNTRIED = {"reinforcements": 0, "helpful": 0, "unhelpful": 0, "merit": 0}
+
+
+class Relation(NamedTuple):
+    """What a draft was found to be to another memory. It holds while that says the same."""
+
+    other: Memory
+    verdict: Verdict
+
+
+class Draft(NamedTuple):
+    memory: Memory
+    encoding: Encoding
+    id_is_chosen: bool
+    may_merge: bool
+    analyse: restating.Analyse
+    active_on: int | None  # the day's ordinal, unless the user had no hand in it
+    supersedes: Sequence[str] = ()
+    read_versions: Mapping[str, int] = {}
+    relations: Sequence[Relation] = ()
+
+
+class Written(NamedTuple):
+    memory: Memory
+    engines: Sequence[str] | None  # None where the store already had it
+
+
+def add(connection: Connection, drafts: Sequence[Draft]) -> list[Written]:
+    by_user: dict[str, list[Draft]] = {}
+    for draft in drafts:
+        by_user.setdefault(draft.memory.user_id, []).append(draft)
+    # Users are locked in one order everywhere, so that two batches cannot deadlock.
+    now = drafts[0].memory.created_at if drafts else None
+    changes = {user: Change(connection, user, now) for user in sorted(by_user)}
+    written = {user: iter(_Batch(changes[user], by_user[user]).add()) for user in changes}
+    announce(connection, (share for change in changes.values() for share in change.shares))
+    return [next(written[draft.memory.user_id]) for draft in drafts]
+
+
+def new_row(memory: Memory, change: Change) -> dict[str, Any]:
+    fresh = {"clock": change.active_days, "lineage": trust.lineage(memory.source)}
+    return columns(memory, change.number) | _UNTRIED | fresh
+
+
+class _Batch:
+    """One user's drafts, taken in order and inserted in as few statements as they allow."""
+
+    def __init__(self, change: Change, drafts: Sequence[Draft]) -> None:
+        self._change = change
+        self._connection = change.connection
+        self._drafts = drafts
+        if day := next(filter(None, (draft.active_on for draft in drafts)), None):
+            change.active_days = count_day(self._connection, change.user_id, day)
+        chosen = [draft.memory.id for draft in drafts if draft.id_is_chosen]
+        self._by_id = queries.by_id(self._connection, change.user_id, chosen)
+        self._deleted = queries.deleted_versions(self._connection, change.user_id, chosen)
+        self._prints = [fingerprint(draft.memory) if draft.may_merge else None for draft in drafts]
+        self._by_print = self._repeated()
+        self._unsent: dict[str, tuple[Memory, Encoding]] = {}
+
+    def add(self) -> list[Written]:
+        written = list(map(self._add_one, self._drafts, self._prints))
+        self._send()
+        return written
+
+    def _repeated(self) -> dict[bytes | None, str]:
+        found = (
+            stored(row).memory
+            for some in slices([print for print in self._prints if print])
+            for row in self._connection.execute(_REPEATED, {"prints": some})
+        )
+        return {fingerprint(memory): memory.id for memory in found}
+
+    def _add_one(self, draft: Draft, print: bytes | None) -> Written:
+        memory = draft.memory
+        if known := self._retried(memory):
+            return Written(known, None)
+        if known := self._repeat(draft, print) or self._restatement(draft):
+            return Written(self._relate(draft, known.id), None)
+        if memory.id in self._deleted:
+            # An engine may still hold the deleted text under the old version number.
+            memory = memory.model_copy(update={"version": self._deleted[memory.id] + 1})
+        if memory.key is not None:
+            self._send()
+            memory = keys.take_place(self._change, memory)
+        self._unsent[memory.id] = (memory, draft.encoding)
+        self._by_id[memory.id] = Stored(0, memory)
+        if print:
+            self._by_print[print] = memory.id
+        if memory.derived_from:
+            citing.cite(self._change, self._sent(memory.id), draft.read_versions)
+        if draft.relations or draft.supersedes:
+            memory = self._relate(draft, memory.id)
+        return Written(memory, self._change.engines(memory))
+
+    def _retried(self, memory: Memory) -> Memory | None:
+        if (known := self._by_id.get(memory.id)) is None:
+            return None
+        versions = [known.memory, *queries.earlier_versions(self._connection, known.row)]
+        if not any(_is_same_write(memory, version) for version in versions):
+            raise ConflictError(Message("error_id_taken", id=memory.id))
+        if known.memory.private_to not in (None, memory.agent_id):
+            raise ConflictError(Message("error_id_taken", id=memory.id))
+        return known.memory
+
+    def _repeat(self, draft: Draft, print: bytes | None) -> Memory | None:
+        if print not in self._by_print:
+            return None
+        memory, kept = draft.memory, self._sent(self._by_print[print])
+        if not self._can_make_links(kept.memory, draft):
+            return None
+        if (end := kept.memory.superseded_at) is None:
+            restating.confirm(self._change, kept, memory)
+        is_dated_step = end and memory.occurred_at and end > memory.occurred_at
+        return kept.memory if end is None or is_dated_step else None
+
+    def _restatement(self, draft: Draft) -> Memory | None:
+        for other, verdict in self._others(draft) if draft.may_merge else ():
+            is_same = verdict is Verdict.SAME and may_absorb(other.memory, draft.memory)
+            if is_same and self._can_make_links(other.memory, draft):
+                return restating.restate(self._change, other, draft.memory, draft.analyse)
+        return None
+
+    def _can_make_links(self, kept: Memory, draft: Draft) -> bool:
+        """Whether `kept` could supersede all that the draft is to."""
+        ending = (self._sent(id).memory for id in draft.supersedes)
+        return all(old.id != kept.id and old.valid_from <= kept.valid_from for old in ending)
+
+    def _relate(self, draft: Draft, id: str) -> Memory:
+        """Gives the memory as it is afterwards, since a late import may be the one that ends."""
+        for old_id in draft.supersedes:
+            self._supersede(self._sent(old_id), self._sent(id).memory)
+        for other, verdict in self._others(draft):
+            if verdict is not Verdict.SAME:
+                # The verdict is for the draft's place in time, not for that of what it merged into.
+                reason = "slot" if verdict is Verdict.REPLACES and id == draft.memory.id else None
+                demoting.settle(self._change, self._sent(id), other, reason)
+        return self._sent(id).memory
+
+    def _supersede(self, old: Stored, new: Memory) -> None:
+        if old.memory.private_to not in (None, new.agent_id):
+            raise NotFoundError(Message("error_not_found", id=old.memory.id))
+        demoting.link(self._change, old, new, "link")
+
+    def _others(self, draft: Draft) -> Iterator[tuple[Stored, Verdict]]:
+        for other, verdict in draft.relations:
+            self._send()
+            if (found := self._change.find(other.id)) and found.memory.content == other.content:
+                yield found, verdict
+
+    def _sent(self, id: str) -> Stored:
+        self._send()
+        if found := self._change.find(id):
+            return found
+        raise NotFoundError(Message("error_not_found", id=id))
+
+    def _send(self) -> None:
+        if not self._unsent:
+            return
+        change, new = self._change, [memory for memory, _ in self._unsent.values()]
+        rows = self._connection.execute(_INSERT, [new_row(m, change) for m in new]).all()
+        insert_encodings(self._connection, {row: self._unsent[id][1] for id, row in rows})
+        wishes.put(self._connection, [(m, engine) for m in new for engine in change.engines(m)])
+        for id, row in rows:
+            change.shares += shares_of(row, self._unsent[id][0].shared_with)
+        self._unsent.clear()
+
+
+def _is_same_write(one: Memory, other: Memory) -> bool:
+    fields = ("content", "project", "private_to", "key", "speaker", "session_id")
+    return all(getattr(one, field) == getattr(other, field) for field in fields)

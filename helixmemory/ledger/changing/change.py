@@ -1,0 +1,92 @@
+"""One numbered change to a user's memories, inside a transaction that holds that user's lock."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from helixmemory.ledger import catalog
+from helixmemory.ledger.changing.spaces import Share, announce, shares_of
+from helixmemory.ledger.delivery import wishes
+from helixmemory.ledger.reading import queries
+from helixmemory.ledger.records import to_micros
+from helixmemory.ledger.rows import Stored, columns, select_memories, stored
+from helixmemory.ledger.schema import findings, memories, mentions, past_versions, users
+from helixmemory.ledger.users import next_change
+from helixmemory.types.memory import Memory
+
+_CONFIRMED = select(memories.c.confirmed_at).where(memories.c.row == bindparam("row"))
+
+
+class Change:
+    """`finish` it last, since spaces are locked after users."""
+
+    def __init__(self, connection: Connection, user_id: str, now: datetime | None = None) -> None:
+        self.connection = connection
+        self.user_id = user_id
+        self.now = now or datetime.now(UTC)
+        self.number = next_change(connection, user_id)
+        self.shares: list[Share] = []
+        # Similar statements meet the same few neighbours again and again.
+        self._found: dict[str, Stored] = {}
+        self._confirmed: dict[int, int | None] = {}
+
+    @cached_property
+    def active_days(self) -> int:
+        days = select(users.c.active_days).where(users.c.id == self.user_id)
+        return int(self.connection.execute(days).scalar_one())
+
+    @cached_property
+    def _routes(self) -> dict[str, list[str]]:
+        routes: dict[str, list[str]] = catalog.routing(self.connection)["table"]
+        return routes
+
+    def engines(self, memory: Memory) -> Sequence[str]:
+        return self._routes.get(memory.kind, [])
+
+    def find(self, id: str) -> Stored | None:
+        if id not in self._found:
+            self._found |= queries.by_id(self.connection, self.user_id, [id])
+        return self._found.get(id)
+
+    def last_said(self, entry: Stored) -> int:
+        """When it was last said to be true."""
+        if entry.row not in self._confirmed:
+            self._confirmed[entry.row] = self.connection.scalar(_CONFIRMED, {"row": entry.row})
+        first = to_micros(entry.memory.valid_from)
+        return max(first, self._confirmed[entry.row] or first)
+
+    def forget_found(self) -> None:
+        """For whoever deletes rows."""
+        self._found.clear()
+
+    def at_row(self, row: int) -> Stored:
+        return stored(self.connection.execute(select_memories.where(memories.c.row == row)).one())
+
+    def touch(self, entry: Stored, **values: Any) -> None:
+        """Sets columns that indexes read, and that engines do not."""
+        self._found.pop(entry.memory.id, None)
+        self._confirmed.pop(entry.row, None)
+        statement = update(memories).where(memories.c.row == entry.row)
+        self.connection.execute(statement.values(values | {"change": self.number}))
+        self.shares += shares_of(entry.row, entry.memory.shared_with)
+
+    def save(self, entry: Stored) -> None:
+        """Stores the memory as it now is, and tells its engines."""
+        self.touch(entry, **columns(entry.memory, self.number))
+        wishes.place(self.connection, entry.memory, self.engines(entry.memory))
+
+    def save_version(self, row: int, earlier: Sequence[Memory], new: Memory) -> None:
+        self.connection.execute(
+            insert(past_versions).values(row=row, replaced_at=to_micros(new.updated_at)),
+            [{"version": old.version, "memory": old.model_dump(mode="json")} for old in earlier],
+        )
+        for table in (findings, mentions):
+            self.connection.execute(delete(table).where(table.c.row == row))
+        self.save(Stored(row, new))
+        self.shares += shares_of(row, new.shared_with, before=earlier[0].shared_with)
+
+    def finish(self) -> None:
+        announce(self.connection, self.shares)

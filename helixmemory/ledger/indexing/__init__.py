@@ -1,0 +1,1 @@
+"""What indexes are built from, in a process or in pgvector."""
