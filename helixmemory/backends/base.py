@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime
 from typing import Any
 
@@ -14,6 +14,7 @@ from helixmemory.types.memory import Memory
 class Query:
     text: str
     user_id: str
+    _: KW_ONLY
     limit: int = 10
     as_of: datetime | None = None
     vector: Sequence[float] | None = None  # by the store's embedder, where it can read the text
@@ -28,7 +29,7 @@ class Candidate:
     text: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Receipt:
     """What an engine learned from a `put`. Each mapping is keyed by the id of a memory in it."""
 
@@ -52,6 +53,7 @@ class Original:
 
     id: str
     content: str
+    _: KW_ONLY
     user_id: str | None = None
     key: str | None = None
     occurred_at: datetime | None = None

@@ -9,8 +9,10 @@ from helixmemory.inference.embedder import Embedder
 from helixmemory.settings.endpoint import Endpoint
 from helixmemory.types.memory import Memory
 
+STORE_ITSELF = ""  # never a user's id, so its namespace is never erased and names the store
 
-class EngineState(Protocol):
+
+class BackendState(Protocol):
     """A small durable map per user, for the engine's own ids. Values are JSON, and never text
     from a memory. A user's entries go once the engine has erased that user.
     """
@@ -24,6 +26,8 @@ class EngineState(Protocol):
 
 
 class StoreAccess(Protocol):
+    """What a backend may ask of the store."""
+
     async def namespace(self, user_id: str) -> str:
         """The name under which to keep this user: `hx` and 30 hex digits.
 
@@ -38,10 +42,10 @@ class StoreAccess(Protocol):
         """The store's embedder behind an OpenAI-compatible URL that outlasts restarts."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class BackendContext:
     folder: Path  # this backend's own, and private
     embedder: Embedder
     llm: Endpoint | None
-    state: EngineState
+    state: BackendState
     store: StoreAccess

@@ -69,7 +69,8 @@ class Driver:
     def search(
         self, text: str, user_id: str, *, limit: int = 10, with_vector: bool = True
     ) -> list[Candidate]:
-        query = Query(text, user_id, limit, vector=self._vector(text) if with_vector else None)
+        vector = self._vector(text) if with_vector else None
+        query = Query(text, user_id, limit=limit, vector=vector)
         return list(self.run(lambda: self.backend.search(query)))
 
     def search_while_putting(

@@ -4,7 +4,6 @@ import re
 import threading
 from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import anyio
 
@@ -16,7 +15,7 @@ from helixmemory.types.memory import Memory
 _HANG_POLL_SECONDS = 0.01
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, kw_only=True)
 class Faults:
     """What is wrong with a `FakeBackend`. Set any field at any time, from any thread."""
 
@@ -44,7 +43,10 @@ class Faults:
     candidates: Sequence[Candidate] | None = None
 
 
-class Call(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One call that a `FakeBackend` received."""
+
     method: str
     user_id: str | None = None
     memory_ids: tuple[str, ...] = ()

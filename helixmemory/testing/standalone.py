@@ -33,8 +33,9 @@ class StandaloneStore:
     """
 
     def __init__(
-        self, folder: Path, *, embedder: Embedder | None = None, llm: Endpoint | None = None
+        self, folder: Path | str, *, embedder: Embedder | None = None, llm: Endpoint | None = None
     ) -> None:
+        folder = Path(folder)
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._id = uuid.uuid4().hex
         self._epochs: Counter[str] = Counter()
@@ -42,7 +43,9 @@ class StandaloneStore:
         self._state = _State()
         embedder = embedder or load_embedder("default")
         self._server = EmbeddingsServer(embedder, port=0, token=self._id)
-        self.context = BackendContext(folder, embedder, llm, self._state, self)
+        self.context = BackendContext(
+            folder=folder, embedder=embedder, llm=llm, state=self._state, store=self
+        )
 
     def record(self, memories: Iterable[Memory]) -> None:
         for memory in memories:

@@ -79,8 +79,8 @@ async def test_sync_names_an_engine_that_is_down(open_memory, fake):
 async def test_adoption_keeps_ids_and_follows_changes_but_not_into_deletions(open_memory):
     then = datetime(2021, 5, 5, tzinfo=UTC)
     engine = Inhabited(
-        Original("1", "Likes tea", "ana", occurred_at=then, metadata={"seen": then}),
-        Original("2", "Likes rain", "ana"),
+        Original("1", "Likes tea", user_id="ana", occurred_at=then, metadata={"seen": then}),
+        Original("2", "Likes rain", user_id="ana"),
         Original("3", "Nobody's note"),
         Original("4", " "),
     )
@@ -93,7 +93,7 @@ async def test_adoption_keeps_ids_and_follows_changes_but_not_into_deletions(ope
     assert contents(await memory.search("note", user_id="ben")) == ["Nobody's note"]
 
     await memory.delete(rain.id, user_id="ana")
-    engine.theirs["1"] = Original("1", "Likes coffee", "ana")
+    engine.theirs["1"] = Original("1", "Likes coffee", user_id="ana")
     second = await memory.engines.adopt("fake", user_id="ben")
     assert (second.added, second.updated, second.unchanged, second.deleted) == (0, 1, 1, 1)
     history = await memory.history(tea.id, user_id="ana")

@@ -199,10 +199,10 @@ def test_cancelled_searches_leave_the_worker_in_step(cognee, user):
 
     async def give_up_often():
         for pause in range(10):
-            search = asyncio.create_task(cognee.backend.search(Query(bees.content, user, 1)))
+            search = asyncio.create_task(cognee.backend.search(Query(bees.content, user, limit=1)))
             await asyncio.sleep(pause / 1000)
             search.cancel()
-        return await cognee.backend.search(Query(canoe.content, user, 1))
+        return await cognee.backend.search(Query(canoe.content, user, limit=1))
 
     assert ids(cognee.run(give_up_often)) == [canoe.id]
     assert cognee.backend.pid == pid

@@ -94,7 +94,9 @@ def test_episodes_and_facts_without_one_are_offered_and_left_alone(lab, group, m
         "Ines is CFO",
     ]
     details = {"group_id": group, "name": "chat", "source_description": "support"}
-    assert found[0] == Original(f"{group}-e1", "I live in Porto", group, None, THEN, details)
+    assert found[0] == Original(
+        f"{group}-e1", "I live in Porto", user_id=group, occurred_at=THEN, metadata=details
+    )
     assert found[3].metadata["invalid_at"] == LATER.isoformat()
     everything = originals(lab, None)
     assert [each for each in everything if each.user_id == group] == found

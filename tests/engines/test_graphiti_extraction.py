@@ -158,7 +158,7 @@ def test_its_own_llm_or_none_replaces_the_stores(falkor, chat):
     with ScriptedChat(reader) as own:
         falkor.reopen_with(llm=own.endpoint)
         assert falkor.put(make_memory("Ines sees Rui")).facts
-        falkor.reopen_with(extract=False)
+        falkor.reopen_with(use_llm=False)
         assert not falkor.put(make_memory("Ines sees Bo")).facts
     assert chat.requests == []
 

@@ -222,7 +222,7 @@ def test_only_recent_users_hold_files_open(mem0, tmp_path, monkeypatch):
             return True
         return False
 
-    monkeypatch.setattr(embedded, "OPEN_USERS", 2)
+    monkeypatch.setattr("helixmemory.backends.user_databases.OPEN_USERS", 2)
     for user in "abcd":
         mem0.put(make_memory("tea", user_id=user, id=user))
     assert [ids(mem0.search("tea", user)) for user in "abcde"] == [["a"], ["b"], ["c"], ["d"], []]

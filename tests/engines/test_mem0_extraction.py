@@ -156,6 +156,6 @@ def test_what_is_cut_is_reported(mem0, chat, monkeypatch):
 
 
 def test_extraction_can_be_switched_off(tmp_path, chat):
-    with running(tmp_path, store_llm=chat.endpoint, extract=False) as mem0:
+    with running(tmp_path, store_llm=chat.endpoint, use_llm=False) as mem0:
         assert mem0.put(LOCKER) == Receipt()
     assert chat.requests == []

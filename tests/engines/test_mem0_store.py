@@ -56,7 +56,7 @@ async def test_a_failed_extraction_loses_nothing_and_is_visible(with_llm, chat, 
     assert contents(await from_mem0(with_llm, "locker")) == [note.content]
     [problem] = await with_llm.engines.problems()
     assert problem.memory_id == note.id
-    assert "without facts" in problem.note
+    assert "without facts" in problem.detail
     chat.script = restating
     await with_llm.engines.retry()
     [hit] = await from_mem0(with_llm, "locker")

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from helixmemory.backends import Candidate
-from helixmemory.backends.qdrant import QdrantBackend, embedded, index
+from helixmemory.backends.qdrant import QdrantBackend, index
 from helixmemory.errors import (
     BackendRejectedError,
     BackendUnavailableError,
@@ -217,7 +217,7 @@ def test_a_damaged_database_starts_empty(local, tmp_path, file, caplog):
 
 
 def test_users_are_unloaded_and_come_back(local, monkeypatch):
-    monkeypatch.setattr(embedded, "OPEN_USERS", 1)
+    monkeypatch.setattr("helixmemory.backends.user_databases.OPEN_USERS", 1)
     notes = {user: put(local, "I like tea", user_id=user)[0] for user in ("ana", "bo")}
     for user, note in notes.items():
         assert local.scan(user) == [Candidate(note.id, 1)]

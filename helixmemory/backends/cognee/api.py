@@ -15,17 +15,18 @@ from helixmemory.errors import BackendRejectedError, BackendUnavailableError
 Json = dict[str, Any]
 
 _PAGE = 1000  # the most that the server allows
-_TIMEOUT = httpx.Timeout(120, connect=5)
-_EXTRACTION_TIMEOUT = httpx.Timeout(3600, connect=5)
+_CONNECT_SECONDS = 5
+_EXTRACTION_TIMEOUT = httpx.Timeout(3600, connect=_CONNECT_SECONDS)
 _REFUSALS = (400, 413, 415, 422)
 _ERROR_NAME = re.compile(r"\[(\w+(?:Error|Exception))\]")
 
 
 class CogneeApi:
-    def __init__(self, url: str, api_key: SecretStr | None) -> None:
+    def __init__(self, url: str, api_key: SecretStr | None, timeout: float) -> None:
         headers = {"X-Api-Key": api_key.get_secret_value()} if api_key else {}
         base_url = f"{url.rstrip('/')}/api/v1"
-        self._client = httpx.AsyncClient(base_url=base_url, headers=headers, timeout=_TIMEOUT)
+        limits = httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS))
+        self._client = httpx.AsyncClient(base_url=base_url, headers=headers, timeout=limits)
 
     async def aclose(self) -> None:
         await self._client.aclose()

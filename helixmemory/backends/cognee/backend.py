@@ -11,18 +11,31 @@ from helixmemory.backends.cognee.embedded import EmbeddedEngine, WorkerOptions
 from helixmemory.backends.cognee.engine import Engine
 from helixmemory.backends.cognee.rest import RestEngine
 from helixmemory.backends.context import BackendContext
-from helixmemory.backends.options import checked_key
+from helixmemory.backends.options import (
+    TIMEOUT,
+    check_models,
+    check_positive,
+    checked_key,
+    revealed,
+    server_or_none,
+)
 from helixmemory.errors import BackendUnavailableError, SettingsError
 from helixmemory.settings.endpoint import Endpoint
 from helixmemory.types.memory import Memory
 
 
 class CogneeBackend(Backend):
-    """Cognee in a worker process of ours or, given `url`, behind its own REST server.
+    """Cognee in a worker process of ours, unless `url` names its own REST server.
 
-    The worker runs on `python`, by default this interpreter, and uses the store's `llm` and
-    `embedder` unless it is given its own. `adopt_from` is the system folder of an existing
-    embedded Cognee. A server has its own models and data, and takes only `api_key`.
+    Args:
+        url: The server's address. A server has its own models and data.
+        api_key: The server's key.
+        python: The worker's interpreter, by default this one.
+        adopt_from: The system folder of an embedded Cognee, for the worker to adopt from.
+        llm: Builds the worker's graph, in place of the store's LLM.
+        embedder: Takes the place of the store's embedder in the worker.
+        use_llm: False has the worker build no graph, even when there is an LLM.
+        timeout: Seconds to wait for the server, except while it extracts.
     """
 
     name = "cognee"
@@ -30,20 +43,26 @@ class CogneeBackend(Backend):
     def __init__(
         self,
         *,
+        url: SecretStr | str | None = None,
+        api_key: SecretStr | str | None = None,
         python: str | Path | None = None,
+        adopt_from: str | Path | None = None,
         llm: Endpoint | None = None,
         embedder: Endpoint | None = None,
-        adopt_from: str | Path | None = None,
-        url: str | None = None,
-        api_key: SecretStr | str | None = None,
+        use_llm: bool = True,
+        timeout: float = TIMEOUT,
     ) -> None:
-        self._worker = WorkerOptions(python, llm, embedder, adopt_from)
+        check_positive("Cognee", timeout=timeout)
+        check_models("Cognee", llm=llm, embedder=embedder)
         self._api_key = checked_key("Cognee", api_key)
-        _check(self._worker, url, self._api_key)
-        self._url = url
+        self._url = server_or_none("Cognee", url, self._api_key)
+        self._worker = WorkerOptions(python, llm, embedder, adopt_from, use_llm)
+        if self._url and (given := self._worker.given()):
+            raise SettingsError(f"Cognee's `{given[0]}` is for the worker and cannot go with `url`")
+        self._timeout = timeout
         self._opened: tuple[Engine, BackendContext] | None = None
-        self.exclusive = url is None
-        self.batch_size = 64 if url is None else 8  # a server calls its LLM on every write
+        self.exclusive = not self._url
+        self.batch_size = 8 if self._url else 64  # a server calls its LLM on every write
 
     @property
     def pid(self) -> int | None:
@@ -53,7 +72,7 @@ class CogneeBackend(Backend):
 
     async def open(self, context: BackendContext) -> None:
         engine: Engine = (
-            RestEngine(self._url, self._api_key)
+            RestEngine(revealed(self._url), self._api_key, self._timeout)
             if self._url
             else EmbeddedEngine(self._worker, context)
         )
@@ -108,15 +127,5 @@ class CogneeBackend(Backend):
 
     def _require_open(self) -> tuple[Engine, BackendContext]:
         if self._opened is None:
-            raise BackendUnavailableError("Cognee is not open")
+            raise BackendUnavailableError("Cognee is closed")
         return self._opened
-
-
-def _check(worker: WorkerOptions, url: str | None, api_key: SecretStr | None) -> None:
-    if url is None:
-        if api_key is not None:
-            raise SettingsError("Cognee's `api_key` is for a server: give its `url` too")
-    elif not url.startswith(("http://", "https://")):
-        raise SettingsError("Cognee's `url` must start with http:// or https://")
-    elif given := [name for name, value in vars(worker).items() if value is not None]:
-        raise SettingsError(f"Cognee's `{given[0]}` is for the worker and cannot go with `url`")

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -19,17 +19,21 @@ _GRAPH_SHARE = 3  # at most one nomination in three is a memory that only the gr
 
 @dataclass(frozen=True)
 class WorkerOptions:
-    python: str | Path | None
-    llm: Endpoint | None
-    embedder: Endpoint | None
-    adopt_from: str | Path | None
+    python: str | Path | None = None
+    llm: Endpoint | None = None
+    embedder: Endpoint | None = None
+    adopt_from: str | Path | None = None
+    use_llm: bool = True
+
+    def given(self) -> list[str]:
+        return [each.name for each in fields(self) if getattr(self, each.name) != each.default]
 
 
 class EmbeddedEngine:
     def __init__(self, options: WorkerOptions, context: BackendContext) -> None:
         self._options = options
         self._context = context
-        self._llm = options.llm or context.llm
+        self._llm = (options.llm or context.llm) if options.use_llm else None
         self._worker = Supervisor(str(options.python or sys.executable), self._settings)
 
     @property

@@ -31,8 +31,8 @@ _TRACES = (
 
 
 class RestEngine:
-    def __init__(self, url: str, api_key: SecretStr | None) -> None:
-        self._address = url, api_key
+    def __init__(self, url: str, api_key: SecretStr | None, timeout: float) -> None:
+        self._address = url, api_key, timeout
         self._connected: CogneeApi | None = None
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._writes: set[asyncio.Task[Any]] = set()
@@ -101,7 +101,7 @@ class RestEngine:
     @property
     def _api(self) -> CogneeApi:
         if self._connected is None:
-            raise BackendUnavailableError("Cognee is not open")
+            raise BackendUnavailableError("Cognee is closed")
         return self._connected
 
     async def _in_turn(self, dataset: str, write: Callable[[], Awaitable[T]]) -> T:

@@ -10,7 +10,7 @@ from helixmemory.errors import SettingsError
 _FALKORDB = ("falkor", "falkors", "redis", "rediss")
 _NEO4J = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 _BAD_URL = (
-    "graphiti: url must be falkor://HOST:PORT or bolt://HOST:PORT, with no path "
+    "Graphiti's `url` must be falkor://HOST:PORT or bolt://HOST:PORT, with no path "
     f"(the schemes are {', '.join(_FALKORDB + _NEO4J)})"
 )
 

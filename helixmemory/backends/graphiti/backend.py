@@ -10,7 +10,14 @@ from helixmemory.backends.base import Backend, Candidate, Original, Query, Recei
 from helixmemory.backends.context import BackendContext
 from helixmemory.backends.graphiti.address import Address
 from helixmemory.backends.graphiti.importing import import_engine
-from helixmemory.errors import BackendUnavailableError, SettingsError
+from helixmemory.backends.options import (
+    LLM_TIMEOUT,
+    TIMEOUT,
+    check_models,
+    check_positive,
+    revealed,
+)
+from helixmemory.errors import BackendUnavailableError
 from helixmemory.inference import load_embedder
 from helixmemory.settings.endpoint import Endpoint
 from helixmemory.types.memory import Memory
@@ -20,12 +27,19 @@ if TYPE_CHECKING:
 
 
 class GraphitiBackend(Backend):
-    """A graph of entities and dated facts. See docs/engines/graphiti.md.
+    """A graph of entities and dated facts.
 
-    `url` chooses the database: `falkor://` for FalkorDB, `bolt://` or `neo4j://` for Neo4j. The
-    default is the FalkorDB of docker-compose.yml. `llm` and `embedder` replace the store's, and
-    `extract=False` keeps every LLM out. In seconds, `timeout` bounds a wait for the database, and
-    `llm_timeout` the extraction of one episode.
+    Args:
+        url: `falkor://` for FalkorDB, `bolt://` or `neo4j://` for Neo4j. The default is the
+            FalkorDB of docker-compose.yml.
+        username: In place of the one in `url`.
+        password: In place of the one in `url`.
+        database: Neo4j's.
+        llm: Extracts facts, in place of the store's LLM.
+        embedder: Takes the place of the store's embedder.
+        use_llm: False stores only the text and its names, even when there is an LLM.
+        timeout: Seconds to wait for the database.
+        llm_timeout: Seconds to wait for one episode's facts.
     """
 
     name = "graphiti"
@@ -33,23 +47,23 @@ class GraphitiBackend(Backend):
     def __init__(
         self,
         *,
-        url: str = "falkor://127.0.0.1:24380",
+        url: SecretStr | str = "falkor://127.0.0.1:24380",
         username: str | None = None,
         password: SecretStr | str | None = None,
         database: str = "neo4j",
         llm: Endpoint | None = None,
         embedder: Endpoint | None = None,
-        extract: bool = True,
-        timeout: float = 30,
-        llm_timeout: float = 90,
+        use_llm: bool = True,
+        timeout: float = TIMEOUT,
+        llm_timeout: float = LLM_TIMEOUT,
     ) -> None:
-        if min(timeout, llm_timeout) <= 0:
-            raise SettingsError("graphiti: timeout and llm_timeout must be above 0")
-        self._address = Address.parse(url, username, password)
+        check_positive("Graphiti", timeout=timeout, llm_timeout=llm_timeout)
+        check_models("Graphiti", llm=llm, embedder=embedder)
+        self._address = Address.parse(revealed(url), username, password)
         self._database = database
         self._llm = llm
         self._embedder = embedder
-        self._extract = extract
+        self._use_llm = use_llm
         self._timeout = timeout
         self._llm_timeout = llm_timeout
         self._opened: Engine | None = None
@@ -64,7 +78,7 @@ class GraphitiBackend(Backend):
             embedder = await anyio.to_thread.run_sync(load_embedder, self._embedder)
         self._opened = Engine(self._address, embedder, reads_query_vectors=not self._embedder)
         await self._opened.connect(self._database, self._timeout)
-        if self._extract and (llm := self._llm or context.llm):
+        if self._use_llm and (llm := self._llm or context.llm):
             await self._opened.use_llm(llm, self._llm_timeout)
             self.batch_size = 1  # each memory takes several LLM calls
 
@@ -101,5 +115,5 @@ class GraphitiBackend(Backend):
     @property
     def _engine(self) -> "Engine":
         if self._opened is None:
-            raise BackendUnavailableError("graphiti is not open")
+            raise BackendUnavailableError("Graphiti is closed")
         return self._opened

@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 
 from pydantic import BaseModel
 
-from helixmemory.backends.context import EngineState
+from helixmemory.backends.context import BackendState
 from helixmemory.backends.letta.records import digest
 from helixmemory.types.memory import Memory
 
@@ -45,7 +45,7 @@ class Entry(BaseModel):
 
 
 class AddressBook:
-    def __init__(self, state: EngineState, user_id: str) -> None:
+    def __init__(self, state: BackendState, user_id: str) -> None:
         self._state = state
         self._user_id = user_id
 

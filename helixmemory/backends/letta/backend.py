@@ -17,7 +17,14 @@ from helixmemory.backends.letta.records import Archive
 from helixmemory.backends.letta.search import Searcher
 from helixmemory.backends.letta.server import Server
 from helixmemory.backends.letta.sleep_agent import SleepAgent, SleepOptions
-from helixmemory.backends.options import checked_key
+from helixmemory.backends.options import (
+    TIMEOUT,
+    check_models,
+    check_positive,
+    checked_key,
+    checked_url,
+    revealed,
+)
 from helixmemory.errors import BackendUnavailableError, SettingsError
 from helixmemory.settings.endpoint import Endpoint
 from helixmemory.types.memory import Memory
@@ -34,10 +41,18 @@ class _User(NamedTuple):
 
 
 class LettaBackend(Backend):
-    """A Letta server at `url`. It calls the store's `llm` and `embedder`, or those given here.
+    """An archive and blocks for each user, on a Letta server.
 
-    `timeout` is in seconds for one request, and `sleep_timeout` for a run of the sleep-time agent.
-    `context_window` is the LLM's, in tokens.
+    Args:
+        url: The server's address.
+        api_key: The server's password.
+        llm: Runs the sleep-time agent, in place of the store's LLM.
+        embedder: Takes the place of the store's embedder.
+        use_llm: False runs no sleep-time agent, even when there is an LLM.
+        timeout: Seconds to wait for the server.
+        context_window: The LLM's, in tokens.
+        sleep_steps: The most LLM calls in one run of the agent.
+        sleep_timeout: Seconds to wait for one run of the agent.
     """
 
     name = "letta"
@@ -45,26 +60,33 @@ class LettaBackend(Backend):
     def __init__(
         self,
         *,
-        url: str = "http://localhost:8283",
+        url: SecretStr | str = "http://localhost:8283",
         api_key: SecretStr | str | None = None,
         llm: Endpoint | None = None,
         embedder: Endpoint | None = None,
-        timeout: float = 60.0,
+        use_llm: bool = True,
+        timeout: float = TIMEOUT,
         context_window: int = 32_000,
         sleep_steps: int = 12,
-        sleep_timeout: float = 300.0,
+        sleep_timeout: float = 300,
     ) -> None:
-        self._url = url
+        check_positive(
+            "Letta", timeout=timeout, sleep_steps=sleep_steps, sleep_timeout=sleep_timeout
+        )
+        check_models("Letta", llm=llm, embedder=embedder)
+        _check(embedder, context_window)
+        self._url = checked_url("Letta", url)
         self._api_key = checked_key("Letta", api_key)
+        self._llm = llm
         self._embedder = embedder
+        self._use_llm = use_llm
         self._timeout = timeout
-        self._sleep = SleepOptions(llm, context_window, sleep_steps, sleep_timeout)
+        self._sleep = SleepOptions(context_window, sleep_steps, sleep_timeout)
         self._searcher = Searcher()
         self._opened: tuple[Server, BackendContext] | None = None
-        self._check_options()
 
     async def open(self, context: BackendContext) -> None:
-        server = await asyncio.to_thread(Server, self._url, self._api_key, self._timeout)
+        server = await asyncio.to_thread(Server, revealed(self._url), self._api_key, self._timeout)
         self._opened = server, context
 
     async def aclose(self) -> None:
@@ -121,7 +143,8 @@ class LettaBackend(Backend):
     async def consolidate(self, user_id: str) -> Sequence[Edit]:
         """Edits made to blocks in Letta and, with an LLM, those of a sleep-time agent."""
         (archive, blocks, agent), (_, context) = await self._user(user_id), self._require_open()
-        return await Consolidation(context, user_id, blocks, archive.book, agent).edits()
+        llm = (self._llm or context.llm) if self._use_llm else None
+        return await Consolidation(context, user_id, blocks, archive.book, agent).edits(llm)
 
     async def _user(self, user_id: str) -> _User:
         server, context = self._require_open()
@@ -135,19 +158,14 @@ class LettaBackend(Backend):
 
     def _require_open(self) -> tuple[Server, BackendContext]:
         if self._opened is None:
-            raise BackendUnavailableError("Letta is not open")
+            raise BackendUnavailableError("Letta is closed")
         return self._opened
 
-    def _check_options(self) -> None:
-        if not self._url.startswith(("http://", "https://")):
-            raise SettingsError("Letta's `url` must start with http:// or https://")
-        if self._embedder and self._embedder.api_key:
-            raise SettingsError(
-                "Letta takes no key for an `embedder`: set OPENAI_API_KEY on its server"
-            )
-        if min(self._timeout, self._sleep.timeout, self._sleep.max_steps) <= 0:
-            raise SettingsError(
-                "Letta's `timeout`, `sleep_timeout` and `sleep_steps` must be positive"
-            )
-        if self._sleep.context_window < _SMALLEST_CONTEXT:
-            raise SettingsError(f"Letta's `context_window` must be at least {_SMALLEST_CONTEXT}")
+
+def _check(embedder: Endpoint | None, context_window: int) -> None:
+    if embedder and embedder.api_key:
+        raise SettingsError(
+            "Letta takes no key for an `embedder`: set OPENAI_API_KEY on its server"
+        )
+    if context_window < _SMALLEST_CONTEXT:
+        raise SettingsError(f"Letta's `context_window` must be at least {_SMALLEST_CONTEXT}")

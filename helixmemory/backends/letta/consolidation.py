@@ -44,9 +44,9 @@ class Consolidation:
     book: AddressBook
     agent: SleepAgent
 
-    async def edits(self) -> list[Edit]:
+    async def edits(self, llm: Endpoint | None) -> list[Edit]:
         holders, texts = await self._blocks_as_they_are()
-        if holders and (llm := self.agent.options.llm or self.context.llm):
+        if holders and llm:
             drafts = [holder.model_copy(update={"content": texts[holder.id]}) for holder in holders]
             texts |= await self._sleep(llm, drafts)
         return [

@@ -30,7 +30,6 @@ NOTE_CHARACTERS = 2000
 
 @dataclass(frozen=True, slots=True)
 class SleepOptions:
-    llm: Endpoint | None
     context_window: int
     max_steps: int
     timeout: float

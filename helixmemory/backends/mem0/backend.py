@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from dataclasses import replace
 
 import anyio.to_thread
-from pydantic import PositiveFloat, SecretStr
+from pydantic import SecretStr
 
 from helixmemory.backends.base import Backend, Candidate, Original, Query, Receipt
 from helixmemory.backends.concurrently import Turns, map_concurrently
@@ -14,6 +14,7 @@ from helixmemory.backends.mem0.engine import Engine
 from helixmemory.backends.mem0.extraction import Extraction, Extractor
 from helixmemory.backends.mem0.location import Location
 from helixmemory.backends.mem0.rows import Row
+from helixmemory.backends.options import LLM_TIMEOUT, TIMEOUT, check_models, check_positive
 from helixmemory.errors import BackendUnavailableError
 from helixmemory.settings.endpoint import Endpoint
 from helixmemory.types.memory import Memory
@@ -33,7 +34,7 @@ class Mem0Backend(Backend):
         hosted: Whether `url` has the hosted platform's routes. By default only its own has.
         llm: Extracts facts, in place of the store's LLM.
         embedder: Takes the place of the store's embedder. A server always uses its own.
-        extract: False stores only the text, even when there is an LLM.
+        use_llm: False stores only the text, even when there is an LLM.
         instructions: Added to Mem0's extraction prompt.
         timeout: Seconds to wait for a server or for PostgreSQL.
         llm_timeout: Seconds to wait for one memory's facts.
@@ -49,14 +50,16 @@ class Mem0Backend(Backend):
         hosted: bool | None = None,
         llm: Endpoint | None = None,
         embedder: Endpoint | None = None,
-        extract: bool = True,
+        use_llm: bool = True,
         instructions: str | None = None,
-        timeout: PositiveFloat = 10,
-        llm_timeout: PositiveFloat = 45,
+        timeout: float = TIMEOUT,
+        llm_timeout: float = LLM_TIMEOUT,
     ) -> None:
+        check_positive("Mem0", timeout=timeout, llm_timeout=llm_timeout)
+        check_models("Mem0", llm=llm, embedder=embedder)
         self._location = Location.of(url, api_key, hosted, embedder, timeout)
         self._llm = llm
-        self._extract = extract
+        self._use_llm = use_llm
         self._instructions = instructions
         self._llm_timeout = llm_timeout
         self._opened: Engine | None = None
@@ -66,7 +69,7 @@ class Mem0Backend(Backend):
     async def open(self, context: BackendContext) -> None:
         self._store = context.store
         self._turns = Turns()
-        if self._extract and (llm := self._llm or context.llm):
+        if self._use_llm and (llm := self._llm or context.llm):
             self.batch_size = _EXTRACTIONS_AT_ONCE
             self._extractor = await anyio.to_thread.run_sync(
                 Extractor, llm, self._instructions, self._llm_timeout

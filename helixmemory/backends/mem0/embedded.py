@@ -1,17 +1,8 @@
-"""Mem0 on embedded Qdrant.
+"""Mem0 on embedded Qdrant."""
 
-Embedded Qdrant keeps a whole database in memory and filters it in Python, so each user gets a
-database: a search costs what that user holds, only recent users are loaded, and erasing one is
-deleting a folder.
-"""
-
-import json
 import logging
-import pickle
-import shutil
 import sqlite3
 import threading
-from collections import OrderedDict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -20,31 +11,17 @@ from typing import Any
 from helixmemory.backends.mem0 import library
 from helixmemory.backends.mem0.in_process import EMBEDDER_CHANGED, InProcess
 from helixmemory.backends.mem0.rows import Item, item_of
+from helixmemory.backends.user_databases import COLLECTION, UserDatabases
 from helixmemory.errors import BackendUnavailableError, HelixMemoryError, InvalidInputError
 from helixmemory.inference.embedder import Embedder
 
 logger = logging.getLogger(__name__)
 
-OPEN_USERS = 32
-_COLLECTION = "helixmemory"
 _POINTS_FILE = "storage.sqlite"
 _PAGE = 200
 
 
 class _UserStore(library.load("mem0.vector_stores.qdrant").Qdrant):  # type: ignore[misc]
-    def __init__(self, folder: Path, width: int) -> None:
-        from qdrant_client import QdrantClient
-
-        client = QdrantClient(path=str(folder), force_disable_check_same_thread=True)
-        try:
-            super().__init__(_COLLECTION, width, client=client)
-            # Otherwise deleted text stays in the file's free pages. Qdrant has no setting for it.
-            local: Any = client._client
-            local.collections[_COLLECTION].storage.storage.execute("PRAGMA secure_delete = ON")
-        except BaseException:
-            client.close()
-            raise
-
     def _create_filter(self, filters: dict[str, Any]) -> Any:
         """Every row is this user's, and checking that would be most of a search's work."""
         return super()._create_filter({k: v for k, v in filters.items() if k != "user_id"})
@@ -59,12 +36,16 @@ class _UserStore(library.load("mem0.vector_stores.qdrant").Qdrant):  # type: ign
 class Embedded(InProcess):
     def __init__(self, folder: Path, embedder: Embedder) -> None:
         super().__init__(embedder)
-        self._folder = folder / "qdrant" / self._model
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self._lock = threading.Lock()  # embedded Qdrant is not thread-safe
-        self._open: OrderedDict[str, _UserStore] = OrderedDict()
+        self._databases = UserDatabases(
+            "Mem0",
+            folder / "qdrant" / self._model,
+            lambda client: _UserStore(COLLECTION, self._width, client=client),
+        )
+        self._lock = threading.Lock()
         self._is_closed = False
-        self._drop_other_models()
+        self._databases.make_folder()
+        if self._databases.drop_other_folders():
+            logger.warning(EMBEDDER_CHANGED)
 
     async def erase(self, user: str) -> None:
         await self._run(self._erase, user)
@@ -80,48 +61,16 @@ class Embedded(InProcess):
         with self._lock:
             if self._is_closed:
                 raise BackendUnavailableError("Mem0 is closed")
-            yield self._load(user) if create or (self._folder / user).exists() else None
-
-    def _load(self, user: str) -> _UserStore:
-        if user not in self._open:
-            self._open[user] = self._open_or_replace(self._folder / user)
-        self._open.move_to_end(user)
-        if len(self._open) > OPEN_USERS:
-            self._release(next(iter(self._open)))
-        return self._open[user]
-
-    def _open_or_replace(self, folder: Path) -> _UserStore:
-        """One damaged database would otherwise hold up every user's deliveries."""
-        try:
-            return _UserStore(folder, self._width)
-        except sqlite3.OperationalError:
-            raise  # locked, full or unreadable, but not damaged
-        except (json.JSONDecodeError, pickle.UnpicklingError, sqlite3.DatabaseError):
-            logger.warning("A user's files were damaged: run `helixmemory sync` to refill Mem0")
-            shutil.rmtree(folder)
-            return _UserStore(folder, self._width)
-
-    def _release(self, user: str) -> None:
-        if user in self._open:
-            self._open.pop(user).client.close()
+            yield self._databases.get(user, create=create)
 
     def _erase(self, user: str) -> None:
         with self._lock:
-            self._release(user)
-            if (self._folder / user).exists():
-                shutil.rmtree(self._folder / user)
+            self._databases.erase(user)
 
     def _close(self) -> None:
         with self._lock:
             self._is_closed = True
-            for user in list(self._open):
-                self._release(user)
-
-    def _drop_other_models(self) -> None:
-        for other in self._folder.parent.iterdir():
-            if other.is_dir() and other != self._folder:
-                shutil.rmtree(other)
-                logger.warning(EMBEDDER_CHANGED)
+            self._databases.close()
 
     def _translate(self, error: Exception) -> HelixMemoryError:
         if isinstance(error, OSError | sqlite3.Error):

@@ -3,15 +3,14 @@
 import importlib.util
 from dataclasses import dataclass
 from typing import Literal, Self
-from urllib.parse import urlsplit
 
 import anyio.to_thread
 from pydantic import SecretStr
 
-from helixmemory.backends.context import BackendContext
+from helixmemory.backends.context import STORE_ITSELF, BackendContext
 from helixmemory.backends.mem0.engine import Engine
 from helixmemory.backends.mem0.remote import HOSTED_URL, Hosted, SelfHosted
-from helixmemory.backends.options import checked_key, revealed
+from helixmemory.backends.options import checked_key, http_host, revealed
 from helixmemory.errors import (
     BackendUnavailableError,
     MissingExtraError,
@@ -22,7 +21,6 @@ from helixmemory.inference import Embedder, load_embedder
 from helixmemory.settings.endpoint import Endpoint
 
 Mode = Literal["embedded", "pgvector", "hosted", "self-hosted"]
-_NO_USER = ""  # never a user's id, so its namespace is never erased and names the store itself
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +53,7 @@ class Location:
         return cls(mode, SecretStr(address), SecretStr(key), embedder, timeout)
 
     async def connect(self, context: BackendContext) -> Engine:
-        store_name = await context.store.namespace(_NO_USER) if self.mode == "pgvector" else ""
+        store_name = await context.store.namespace(STORE_ITSELF) if self.mode == "pgvector" else ""
         try:
             return await anyio.to_thread.run_sync(self._build, context, store_name)
         except (ModelUnavailableError, OSError) as error:
@@ -85,15 +83,7 @@ def _mode_of(url: str, hosted: bool | None) -> Mode:
         return "embedded"
     if url.startswith(("postgresql://", "postgres://")):
         return "pgvector"
-    if not (host := _http_host(url)):
+    if not (host := http_host(url)):
         raise SettingsError("Mem0's `url` must be a postgresql://, http:// or https:// address")
-    is_hosted = host == _http_host(HOSTED_URL) if hosted is None else hosted
+    is_hosted = host == http_host(HOSTED_URL) if hosted is None else hosted
     return "hosted" if is_hosted else "self-hosted"
-
-
-def _http_host(url: str) -> str | None:
-    try:
-        parts = urlsplit(url)
-        return parts.hostname if parts.scheme in ("http", "https") and parts.port != 0 else None
-    except ValueError:
-        return None

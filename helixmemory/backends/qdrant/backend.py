@@ -6,26 +6,19 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 import anyio.to_thread
-import httpx
-from pydantic import PositiveFloat, SecretStr
+from pydantic import SecretStr
 
 from helixmemory.backends.base import Backend, Candidate, Query
 from helixmemory.backends.concurrently import Turns
-from helixmemory.backends.context import BackendContext
-from helixmemory.backends.options import checked_key, revealed
-from helixmemory.errors import (
-    BackendUnavailableError,
-    MissingExtraError,
-    ModelUnavailableError,
-    SettingsError,
-)
+from helixmemory.backends.context import STORE_ITSELF, BackendContext
+from helixmemory.backends.options import TIMEOUT, check_positive, checked_key, server_or_none
+from helixmemory.errors import BackendUnavailableError, MissingExtraError, ModelUnavailableError
 from helixmemory.types.memory import Memory
 
 if TYPE_CHECKING:
     from helixmemory.backends.qdrant.index import HybridIndex
 
 T = TypeVar("T")
-_NO_USER = ""  # never a user's id, so its namespace is never erased and names the store itself
 
 
 class QdrantBackend(Backend):
@@ -44,14 +37,11 @@ class QdrantBackend(Backend):
         *,
         url: SecretStr | str | None = None,
         api_key: SecretStr | str | None = None,
-        timeout: PositiveFloat = 10,
+        timeout: float = TIMEOUT,
     ) -> None:
-        self._url = SecretStr(revealed(url))
+        check_positive("Qdrant", timeout=timeout)
         self._api_key = checked_key("Qdrant", api_key)
-        if self._url and not _is_http(revealed(url)):
-            raise SettingsError("Qdrant's `url` must be an http:// or https:// address")
-        if self._api_key and not self._url:
-            raise SettingsError("Qdrant's `api_key` goes with a `url`")
+        self._url = server_or_none("Qdrant", url, self._api_key)
         self._timeout = timeout
         self._opened: HybridIndex | None = None
         self.exclusive = not self._url
@@ -59,7 +49,7 @@ class QdrantBackend(Backend):
     async def open(self, context: BackendContext) -> None:
         self._store = context.store
         self._turns = Turns()
-        store_name = await context.store.namespace(_NO_USER)
+        store_name = await context.store.namespace(STORE_ITSELF)
         self._opened = await _in_thread(self._connect, context, store_name)
         await _in_thread(self._opened.prepare)
 
@@ -122,11 +112,3 @@ async def _in_thread(job: Callable[..., T], *arguments: object) -> T:
         return await anyio.to_thread.run_sync(job, *arguments, abandon_on_cancel=True)
     except ModelUnavailableError as error:
         raise BackendUnavailableError(error.message) from error
-
-
-def _is_http(url: str) -> bool:
-    try:
-        address = httpx.URL(url)
-    except httpx.InvalidURL:
-        return False
-    return address.scheme in ("http", "https") and bool(address.host)

@@ -92,7 +92,7 @@ def _receipt(held: list[HeldFact], warnings: dict[str, str]) -> Receipt:
         _add_once(facts, fact.memory_id, fact.text)
         for other in fact.contradicts:
             _add_once(contradicts, fact.memory_id, other)
-    return Receipt(facts, contradicts, warnings)
+    return Receipt(facts=facts, contradicts=contradicts, warnings=warnings)
 
 
 def _add_once(lists: dict[str, list[str]], key: str, item: str) -> None:
