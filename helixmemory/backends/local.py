@@ -30,7 +30,9 @@ class Position(NamedTuple):
         return cls(Corpus(user_id), head.change, head.epoch)
 
 
-class Looking(NamedTuple):
+class Criteria(NamedTuple):
+    """What is searched for, by whom, and how many memories are wanted."""
+
     query: EncodedQuery
     scope: Scope
     filters: Filters
@@ -39,12 +41,12 @@ class Looking(NamedTuple):
 
 class Surveyed(NamedTuple):
     survey: Survey
-    is_window: bool = False
-    is_complete: bool = True
+    is_window: bool = False  # of a corpus that is too large to index whole
+    is_complete: bool = True  # false while pgvector has yet to cover the rest of it
 
 
 @dataclass
-class _Slot:
+class _Entry:
     epoch: int
     held: UserIndex | Window | None = None
     change: int = 0
@@ -64,28 +66,28 @@ class LocalBackend:
         self._model = model
         self._budget = cap // _RESIDENT_PER_BYTE
         self._allowance = self._budget // 2
-        self._slots: OrderedDict[Corpus, _Slot] = OrderedDict()
+        self._entries: OrderedDict[Corpus, _Entry] = OrderedDict()
         self._nbytes = 0
         self._lock = threading.Lock()
 
-    def survey(self, position: Position, looking: Looking, also: Sequence[int] = ()) -> Surveyed:
+    def survey(self, position: Position, criteria: Criteria, also: Sequence[int] = ()) -> Surveyed:
         """Sees every change up to `position`, whichever process made it, and the rows `also`."""
-        slot = self._slot(position)
-        with slot.changing:
-            held = self._current(position, slot)
+        entry = self._entry(position)
+        with entry.changing:
+            held = self._current(position, entry)
         if isinstance(held, UserIndex):
-            return Surveyed(held.survey(*looking))
-        rows = held.nominate(*looking).union(also)
-        with slot.changing:
+            return Surveyed(held.survey(*criteria))
+        rows = held.nominate(*criteria).union(also)
+        with entry.changing:
             held.load(rows)
-            self._weigh(position.corpus, slot)
-        return Surveyed(held.index.survey(*looking), True, held.is_complete())
+            self._weigh(position.corpus, entry)
+        return Surveyed(held.index.survey(*criteria), True, held.is_complete())
 
     def index(self, position: Position) -> UserIndex:
         """Of a corpus that is too large to index here, only the newest and those found lately."""
-        slot = self._slot(position)
-        with slot.changing:
-            held = self._current(position, slot)
+        entry = self._entry(position)
+        with entry.changing:
+            held = self._current(position, entry)
         return held if isinstance(held, UserIndex) else held.index
 
     def codes(self, rows: Sequence[int]) -> Mapping[int, bytes]:
@@ -95,35 +97,35 @@ class LocalBackend:
         with self._lock:
             self._drop(Corpus(user_id))
 
-    def _slot(self, position: Position) -> _Slot:
+    def _entry(self, position: Position) -> _Entry:
         corpus, _, epoch = position
         with self._lock:
-            if corpus not in self._slots or self._slots[corpus].epoch < epoch:
+            if corpus not in self._entries or self._entries[corpus].epoch < epoch:
                 self._drop(corpus)
-                self._slots[corpus] = _Slot(epoch)
-            self._slots.move_to_end(corpus)
-            return self._slots[corpus]
+                self._entries[corpus] = _Entry(epoch)
+            self._entries.move_to_end(corpus)
+            return self._entries[corpus]
 
-    def _current(self, position: Position, slot: _Slot) -> UserIndex | Window:
-        is_behind = slot.change < position.change
+    def _current(self, position: Position, entry: _Entry) -> UserIndex | Window:
+        is_behind = entry.change < position.change
         if is_behind:
-            self._catch_up(position.corpus, slot)
-        if slot.held is None or self._is_too_large(slot.held):
-            slot.held = None  # the old index goes before the new one is built
-            slot.held = self._load(position.corpus)
+            self._catch_up(position.corpus, entry)
+        if entry.held is None or self._is_too_large(entry.held):
+            entry.held = None  # the old index goes before the new one is built
+            entry.held = self._load(position.corpus)
         elif not is_behind:
-            return slot.held
-        slot.change = max(slot.change, position.change)
-        self._weigh(position.corpus, slot)
-        return slot.held
+            return entry.held
+        entry.change = max(entry.change, position.change)
+        self._weigh(position.corpus, entry)
+        return entry.held
 
-    def _catch_up(self, corpus: Corpus, slot: _Slot) -> None:
-        held = slot.held
-        changes = self._feed.since(corpus, slot.change, self._model) if held else None
-        slot.held = None  # should applying fail halfway, the next search starts afresh
+    def _catch_up(self, corpus: Corpus, entry: _Entry) -> None:
+        held = entry.held
+        changes = self._feed.since(corpus, entry.change, self._model) if held else None
+        entry.held = None  # should applying fail halfway, the next search starts afresh
         if held is not None and changes is not None:
             held.apply(changes)
-            slot.held = held
+            entry.held = held
 
     def _load(self, corpus: Corpus) -> UserIndex | Window:
         overflow = self._overflow
@@ -144,15 +146,15 @@ class LocalBackend:
     def _is_too_large(self, held: UserIndex | Window) -> bool:
         return self._overflow is not None and held.nbytes > self._allowance
 
-    def _weigh(self, corpus: Corpus, slot: _Slot) -> None:
-        nbytes = _SMALLEST_INDEX_BYTES + (slot.held.nbytes if slot.held else 0)
+    def _weigh(self, corpus: Corpus, entry: _Entry) -> None:
+        nbytes = _SMALLEST_INDEX_BYTES + (entry.held.nbytes if entry.held else 0)
         with self._lock:
-            if self._slots.get(corpus) is slot:
-                self._nbytes += nbytes - slot.nbytes
-                slot.nbytes = nbytes
-            while self._nbytes > self._budget and len(self._slots) > 1:
-                self._drop(next(iter(self._slots)))
+            if self._entries.get(corpus) is entry:
+                self._nbytes += nbytes - entry.nbytes
+                entry.nbytes = nbytes
+            while self._nbytes > self._budget and len(self._entries) > 1:
+                self._drop(next(iter(self._entries)))
 
     def _drop(self, corpus: Corpus) -> None:
-        if slot := self._slots.pop(corpus, None):
-            self._nbytes -= slot.nbytes
+        if entry := self._entries.pop(corpus, None):
+            self._nbytes -= entry.nbytes

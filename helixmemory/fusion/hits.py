@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from helixmemory.backends.local import Looking
+from helixmemory.backends.local import Criteria
 from helixmemory.fusion.rerank import Ranked
 from helixmemory.fusion.rivals import Admitted, newer_first
 from helixmemory.ledger.reading.queries import Queries
@@ -19,8 +19,8 @@ class Confirmed(NamedTuple):
     unseen: int  # ranked below the last hit
 
 
-def confirm(ranked: Sequence[Ranked], looking: Looking, queries: Queries) -> Confirmed:
-    query, scope, filters, limit = looking
+def confirm(ranked: Sequence[Ranked], criteria: Criteria, queries: Queries) -> Confirmed:
+    query, scope, filters, limit = criteria
     admit = partial(_admit, queries, scope, filters)
     admitted: list[Admitted] = []
     seen = 0
@@ -35,10 +35,10 @@ def confirm(ranked: Sequence[Ranked], looking: Looking, queries: Queries) -> Con
 
 
 def confirm_all(
-    chosen: Sequence[Ranked], ranked: Sequence[Ranked], looking: Looking, queries: Queries
+    chosen: Sequence[Ranked], ranked: Sequence[Ranked], criteria: Criteria, queries: Queries
 ) -> list[Hit]:
     """With no cut: a newer memory that may have replaced a chosen one comes along with it."""
-    query, scope, filters, _ = looking
+    query, scope, filters, _ = criteria
     admit = partial(_admit, queries, scope, filters)
     admitted = admit(chosen)
     if newer := {memory.outranked_by for _, memory in admitted} - {None}:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from helixmemory.backends.base import Candidate, Query
 from helixmemory.backends.engine import Engine
-from helixmemory.backends.local import LocalBackend, Looking, Position, Surveyed
+from helixmemory.backends.local import Criteria, LocalBackend, Position, Surveyed
 from helixmemory.concurrency import in_thread
 from helixmemory.errors import InvalidInputError, ModelUnavailableError
 from helixmemory.fusion import second_opinion
@@ -17,7 +17,7 @@ from helixmemory.fusion.collect import Answer, Nomination, ask_all, resolve
 from helixmemory.fusion.dedupe import dedupe
 from helixmemory.fusion.hits import confirm
 from helixmemory.fusion.rerank import Ranked, rerank
-from helixmemory.fusion.scoring.standing import Present
+from helixmemory.fusion.scoring.standing import OwnerState
 from helixmemory.fusion.spaces import with_spaces
 from helixmemory.i18n import Message, Translator
 from helixmemory.index import EncodedQuery, Survey, encode_query
@@ -44,7 +44,7 @@ class _Search:
     question: Question
     head: Head
     position: Position
-    looking: Looking
+    criteria: Criteria
     own: Surveyed
     shared: Mapping[str, Survey]  # by space
     local: Answer | None
@@ -55,7 +55,7 @@ class Ranking(NamedTuple):
 
     ranked: list[Ranked]
     head: Head
-    looking: Looking
+    criteria: Criteria
     answers: Sequence[Answer]
     unresolved: int  # nominations of memories that the reader cannot have
 
@@ -97,22 +97,24 @@ class Reader:
         head = self.ledger.users.head(scope.user_id)
         filters = question.filters(head.zone)
         query, problem = self._encode(question, filters, head)
-        looking = Looking(query, scope, filters, self._depth(question))
+        criteria = Criteria(query, scope, filters, self._depth(question))
         position = Position.of(scope.user_id, head)
-        own = self.local.survey(position, looking)
+        own = self.local.survey(position, criteria)
         if question.backends is not None and LOCAL not in question.backends:
-            return _Search(question, head, position, looking, own, {}, None)
-        shared = self._survey_spaces(question.spaces, looking)
+            return _Search(question, head, position, criteria, own, {}, None)
+        shared = self._survey_spaces(question.spaces, criteria)
         seconds = time.perf_counter() - started
         self.metrics.called(LOCAL, "read", seconds)
         local = _local_answer([own, *shared.values()], problem, seconds)
         surveys = {space: surveyed.survey for space, surveyed in shared.items()}
-        return _Search(question, head, position, looking, own, surveys, local)
+        return _Search(question, head, position, criteria, own, surveys, local)
 
-    def _survey_spaces(self, names: Sequence[str] | None, looking: Looking) -> dict[str, Surveyed]:
+    def _survey_spaces(
+        self, names: Sequence[str] | None, criteria: Criteria
+    ) -> dict[str, Surveyed]:
         changes = self.ledger.feed.spaces(names) if names else {}
         return {
-            name: self.local.survey(Position(Corpus(name, is_space=True), changes[name]), looking)
+            name: self.local.survey(Position(Corpus(name, is_space=True), changes[name]), criteria)
             for name in names or ()
             if name in changes
         }
@@ -147,17 +149,16 @@ class Reader:
         nominations = [Nomination(known, LOCAL, rank) for rank, known in enumerate(own)]
         by_engines_resolved = resolve(by_engines, survey)
         groups = dedupe(nominations + by_engines_resolved)
-        present = Present(search.head.active_days, search.head.feedback)
-        ranked = rerank(groups, survey, self.local.codes, present)
+        ranked = rerank(groups, survey, self.local.codes, OwnerState.of(search.head))
         if search.shared:
             ranked = with_spaces(ranked, search.shared, self.local.codes)
         unresolved = sum(len(answer.candidates) for answer in by_engines) - len(by_engines_resolved)
-        return Ranking(ranked, search.head, search.looking, answers, unresolved)
+        return Ranking(ranked, search.head, search.criteria, answers, unresolved)
 
     def _result(self, question: Question, ranking: Ranking) -> SearchResult:
-        ranked, _, looking, answers, unresolved = ranking
-        best, refused, unseen = confirm(ranked, looking, self.ledger.queries)
-        hits = self._reconsidered(best, question, looking)[: question.limit]
+        ranked, _, criteria, answers, unresolved = ranking
+        best, refused, unseen = confirm(ranked, criteria, self.ledger.queries)
+        hits = self._reconsidered(best, question, criteria)[: question.limit]
         nominated = sum(len(answer.candidates) for answer in answers)
         counts = FusionCounts(
             nominated=nominated,
@@ -175,15 +176,15 @@ class Reader:
         candidates = (each for answer in answers for each in answer.candidates)
         ids = [c.memory_id for c in candidates if isinstance(c, Candidate) and is_name(c.memory_id)]
         rows = self.ledger.queries.rows_of(search.position.corpus.name, ids)
-        own = self.local.survey(search.position, search.looking, rows) if rows else search.own
+        own = self.local.survey(search.position, search.criteria, rows) if rows else search.own
         surveys = [own.survey, *search.shared.values()]
         nominated = [known for survey in surveys for known in survey.best()]
         local = search.local and replace(search.local, candidates=nominated)
         return replace(search, own=own, local=local)
 
-    def _reconsidered(self, hits: list[Hit], question: Question, looking: Looking) -> list[Hit]:
+    def _reconsidered(self, hits: list[Hit], question: Question, criteria: Criteria) -> list[Hit]:
         # A query that the embedder cannot read is most likely beyond the cross-encoder too.
-        if self.reranker and hits and looking.query.vector is not None:
+        if self.reranker and hits and criteria.query.vector is not None:
             with suppress(ModelUnavailableError):
                 return second_opinion.reconsider(hits, question.query, self.reranker)
         return hits
@@ -210,11 +211,11 @@ def _local_answer(surveyed: Sequence[Surveyed], problem: Message | None, seconds
 
 
 def _engine_query(search: _Search) -> Query:
-    question, vector = search.question, search.looking.query.vector
+    question, vector = search.question, search.criteria.query.vector
     return Query(
         text=question.query,
-        user_id=search.looking.scope.user_id,
+        user_id=search.criteria.scope.user_id,
         limit=min(max(2 * question.limit, _FEWEST_ASKED), MAX_LIMIT),
-        as_of=search.looking.filters.as_of,
+        as_of=search.criteria.filters.as_of,
         vector=None if vector is None else vector.tolist(),
     )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from helixmemory.fusion.dedupe import Group
 from helixmemory.fusion.scoring import Nominee, Scores, score
 from helixmemory.fusion.scoring.codes import LoadCodes
-from helixmemory.fusion.scoring.standing import Present
+from helixmemory.fusion.scoring.standing import OwnerState
 from helixmemory.index import Survey
 from helixmemory.types.results import LOCAL
 
@@ -20,12 +20,12 @@ class Ranked(NamedTuple):
 
 
 def rerank(
-    groups: Sequence[Group], survey: Survey, load_codes: LoadCodes, present: Present
+    groups: Sequence[Group], survey: Survey, load_codes: LoadCodes, owner: OwnerState
 ) -> list[Ranked]:
     """Best first, and the newer of two equals."""
     if not groups:
         return []
-    scores = score(survey, [_nominee(group) for group in groups], load_codes, present)
+    scores = score(survey, [_nominee(group) for group in groups], load_codes, owner)
     ranked = [
         Ranked(group, float(relevance), scores, position)
         for position, (group, relevance) in enumerate(zip(groups, scores.relevance, strict=True))

@@ -6,7 +6,7 @@ from helixmemory.fusion.collect import Nomination
 from helixmemory.fusion.dedupe import Group
 from helixmemory.fusion.rerank import Ranked, rerank
 from helixmemory.fusion.scoring.codes import LoadCodes
-from helixmemory.fusion.scoring.standing import Present
+from helixmemory.fusion.scoring.standing import OwnerState
 from helixmemory.index import Survey
 from helixmemory.types.results import LOCAL
 
@@ -20,7 +20,7 @@ def with_spaces(
     for space, survey in surveys.items():
         # Nothing is merged as a twin here: the same words from two people are two memories.
         groups = [Group([Nomination(known, LOCAL, 0)]) for known in survey.best()]
-        judged = rerank(groups, survey, load_codes, Present())
+        judged = rerank(groups, survey, load_codes, OwnerState())
         shared = [entry for entry in judged if entry.group.known.row not in rows]
         rows.update(entry.group.known.row for entry in shared)
         ranked += [entry._replace(space=space) for entry in shared]

@@ -10,7 +10,7 @@ TWO_BEFORE, BEFORE, OWN, AFTER, TWO_AFTER = range(5)
 _COSINE_OF_FULL_MATCH = 0.7  # what a memory with all of the query's words tends to reach
 
 
-class Evidence:
+class SlotEvidence:
     """Tables have a row for each place from `TWO_BEFORE` to `TWO_AFTER`, and a column per slot."""
 
     def __init__(self, search: Search, slots: Ints) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from helixmemory.index import weights
 from helixmemory.index.arrays import NO_SLOTS, Floats, Ints, ranges
-from helixmemory.index.evidence import Evidence
+from helixmemory.index.evidence import SlotEvidence
 from helixmemory.index.query import EncodedQuery
 from helixmemory.index.search import Search
 from helixmemory.index.signals import SIGNALS, measure
@@ -93,7 +93,7 @@ class Survey:
             return Judged(
                 NO_SLOTS, np.empty((len(SIGNALS), 0), np.float32), np.empty(0, np.float32)
             )
-        evidence = Evidence(self.search, slots)
+        evidence = SlotEvidence(self.search, slots)
         values = measure(evidence)
         scores = weights.current.weigh(self.profile, tuple(SIGNALS), values, evidence.is_turn).sum(
             axis=0

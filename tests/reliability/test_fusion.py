@@ -343,12 +343,12 @@ async def test_what_is_shared_is_ranked_with_ones_own_and_shown_once(store, mode
 async def test_a_window_is_widened_to_what_an_engine_nominates(store, monkeypatch):
     survey, widenings = LocalBackend.survey, []
 
-    def through_a_window(self, position, looking, also=()):
+    def through_a_window(self, position, criteria, also=()):
         """It holds nothing until it is given rows."""
         widenings.extend(also)
         if not also:
-            looking = looking._replace(filters=replace(looking.filters, session_id="none"))
-        return survey(self, position, looking)._replace(is_window=True, is_complete=False)
+            criteria = criteria._replace(filters=replace(criteria.filters, session_id="none"))
+        return survey(self, position, criteria)._replace(is_window=True, is_complete=False)
 
     monkeypatch.setattr(LocalBackend, "survey", through_a_window)
     engine = Nominating(Candidate("0"), Candidate(["junk"]), "junk")

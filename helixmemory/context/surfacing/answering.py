@@ -17,11 +17,11 @@ def answer(store: Runtime, ranking: Ranking) -> Answer:
     say = store.translator
     degraded = store.reader.is_degraded(ranking)
     chosen = gate.for_answer(store, ranking)[:_MOST_HITS]
-    hits = confirm_all(chosen, ranking.ranked, ranking.looking, store.ledger.queries)
+    hits = confirm_all(chosen, ranking.ranked, ranking.criteria, store.ledger.queries)
     if not hits:
         key = "answer_unknown_degraded" if degraded else "answer_unknown"
         return Answer(text=say(key), degraded=degraded)
-    words = _words(hits[0], ranking.looking.query.text)
+    words = _words(hits[0], ranking.criteria.query.text)
     quote = Quote.of_hit(hits[0], ranking.head.zone, words)
     text = say("answer_quote", quote=quote.string, source=quote.origin, day=quote.day)
     return Answer(text=text, known=True, quote=words, hits=hits, degraded=degraded)

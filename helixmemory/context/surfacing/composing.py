@@ -110,7 +110,7 @@ class Composer:
             return []
         # Those that cannot get a place are not even read.
         del chosen[len(self._had) + self._block.room // _LEAST_ITEM_TOKENS + _SPARE :]
-        return confirm_all(chosen, ranking.ranked, ranking.looking, self._store.ledger.queries)
+        return confirm_all(chosen, ranking.ranked, ranking.criteria, self._store.ledger.queries)
 
     def _is_the_message(self, memory: Memory) -> bool:
         """Many hosts store a turn before they recall for it."""

@@ -18,7 +18,7 @@ from helixmemory.fusion.dedupe import Group
 from helixmemory.fusion.reader import Ranking
 from helixmemory.fusion.rerank import Ranked, rerank
 from helixmemory.fusion.scoring import Scores
-from helixmemory.fusion.scoring.standing import Present
+from helixmemory.fusion.scoring.standing import OwnerState
 from helixmemory.index.arrays import Array, Floats, Mask, highest
 from helixmemory.index.vectors import Probe
 from helixmemory.policy.strength import FADED
@@ -115,8 +115,7 @@ def _limits(store: Runtime, ranking: Ranking) -> list[Ranked]:
         return []
     found = filter(None, map(own.survey.resolve, ids))
     groups = [Group([Nomination(known, LOCAL, 0)]) for known in found]
-    present = Present(ranking.head.active_days, ranking.head.feedback)
-    entries = rerank(groups, own.survey, store.local.codes, present)
+    entries = rerank(groups, own.survey, store.local.codes, OwnerState.of(ranking.head))
     clues = Clues(entries[0].scores, concerns, store.local.codes)
     odds = _weigh(clues, weights["recall"][clues.profile]["limits"])
     return _with_chances(entries, odds + standing(entries[0].scores), AT_ALL)

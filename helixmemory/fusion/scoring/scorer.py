@@ -10,11 +10,11 @@ from helixmemory.fusion.scoring import engines, standing
 from helixmemory.fusion.scoring.codes import LoadCodes
 from helixmemory.fusion.scoring.measured import Measured, measure
 from helixmemory.fusion.scoring.relevance import log_odds, relevance
-from helixmemory.fusion.scoring.standing import Present
+from helixmemory.fusion.scoring.standing import OwnerState
 from helixmemory.index.arrays import Floats
 from helixmemory.index.survey import Known, Survey
 
-_UNKNOWN = Present()
+_UNKNOWN = OwnerState()
 
 
 class Nominee(NamedTuple):
@@ -64,7 +64,7 @@ class Scores:
 
 
 def score(
-    survey: Survey, nominees: Sequence[Nominee], load_codes: LoadCodes, present: Present = _UNKNOWN
+    survey: Survey, nominees: Sequence[Nominee], load_codes: LoadCodes, owner: OwnerState = _UNKNOWN
 ) -> Scores:
     columns = survey.view.columns
     if not nominees:
@@ -80,7 +80,7 @@ def score(
         scores = scores + support.sum(axis=0)
         odds = odds + support.sum(axis=0) / 2
     held = columns.standing.take(measured.slots)
-    strengths, trust = standing.strengths(held, present), standing.for_trust(held, present)
+    strengths, trust = standing.strengths(held, owner), standing.for_trust(held, owner)
     nudge = standing.for_strength(strengths)
     return Scores(
         relevance(scores + nudge + trust, odds + trust / 2),
