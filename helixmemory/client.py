@@ -18,6 +18,7 @@ from helixmemory.context.dates import Dates
 from helixmemory.context.diary import Diary
 from helixmemory.context.letters import Letters
 from helixmemory.context.people import People
+from helixmemory.context.sticky import Sticky
 from helixmemory.context.tide import Tide
 from helixmemory.runtime.handle import Handle
 from helixmemory.runtime.options import Options
@@ -50,7 +51,7 @@ if TYPE_CHECKING:
 
 
 class HelixMemory:
-    """Long-term memory in `location`, a folder or a `postgresql://` URL, opened on first use.
+    """Long-term memory in `home`, a folder or a `postgresql://` URL, opened on first use.
 
     `backends` are engines to use beside the local one, by name or as instances. `classifier` maps
     a text to its kind, or to `None` for the built-in choice. `registry` takes the metrics. Any
@@ -61,7 +62,7 @@ class HelixMemory:
 
     def __init__(
         self,
-        location: str | os.PathLike[str] | None = None,
+        home: str | os.PathLike[str] | None = None,
         *,
         backends: "Sequence[str | Backend] | None" = None,
         embedder: "str | os.PathLike[str] | Endpoint | Embedder | None" = None,
@@ -69,7 +70,7 @@ class HelixMemory:
         registry: "CollectorRegistry | None" = None,
         **settings: Any,
     ) -> None:
-        options = Options.of(location, backends, embedder, classifier, registry, settings)
+        options = Options.of(home, backends, embedder, classifier, registry, settings)
         self._handle = Handle(options)
         self.users = Users(self._handle)
         self.engines = Engines(self._handle)
@@ -81,6 +82,7 @@ class HelixMemory:
         self.people = People(self._handle)
         self.dates = Dates(self._handle)
         self.letters = Letters(self._handle)
+        self.sticky = Sticky(self._handle)
         self.diary = Diary(self._handle)
         self.tide = Tide(self._handle)
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Any, Protocol, runtime_checkable
 
-from helixmemory.types.inputs import Unset
 from helixmemory.types.memory import Memory, Page
 from helixmemory.types.results import SearchResult
 
@@ -31,9 +30,9 @@ class MemoryStore(Protocol):
         metadata: Mapping[str, Any] | None = ...,
         private: bool = ...,
         merge: bool = ...,
-        user_id: str | Unset = ...,
-        agent_id: str | Unset | None = ...,
-        project: str | Unset | None = ...,
+        user_id: str = ...,
+        agent_id: str | None = ...,
+        project: str | None = ...,
     ) -> Memory: ...
 
     async def search(
@@ -48,9 +47,9 @@ class MemoryStore(Protocol):
         until: When | None = ...,
         backends: Sequence[str] | None = ...,
         timeout: float | None = ...,
-        user_id: str | Unset = ...,
-        agent_id: str | Unset | None = ...,
-        project: str | Unset | None = ...,
+        user_id: str = ...,
+        agent_id: str | None = ...,
+        project: str | None = ...,
     ) -> SearchResult: ...
 
     async def get(
@@ -58,30 +57,30 @@ class MemoryStore(Protocol):
         id: str | None = ...,
         *,
         key: str | None = ...,
-        user_id: str | Unset = ...,
-        agent_id: str | Unset | None = ...,
-        project: str | Unset | None = ...,
+        user_id: str = ...,
+        agent_id: str | None = ...,
+        project: str | None = ...,
     ) -> Memory | None: ...
 
     async def update(
         self,
         id: str,
         *,
-        content: str | Unset = ...,
-        tags: Sequence[str] | Unset = ...,
-        metadata: Mapping[str, Any] | Unset = ...,
-        user_id: str | Unset = ...,
-        agent_id: str | Unset | None = ...,
-        project: str | Unset | None = ...,
+        content: str = ...,
+        tags: Sequence[str] = ...,
+        metadata: Mapping[str, Any] = ...,
+        user_id: str = ...,
+        agent_id: str | None = ...,
+        project: str | None = ...,
     ) -> Memory: ...
 
     async def delete(
         self,
         id: str,
         *,
-        user_id: str | Unset = ...,
-        agent_id: str | Unset | None = ...,
-        project: str | Unset | None = ...,
+        user_id: str = ...,
+        agent_id: str | None = ...,
+        project: str | None = ...,
     ) -> None: ...
 
     async def list(
@@ -89,7 +88,7 @@ class MemoryStore(Protocol):
         *,
         limit: int = ...,
         cursor: str | None = ...,
-        user_id: str | Unset = ...,
-        agent_id: str | Unset | None = ...,
-        project: str | Unset | None = ...,
+        user_id: str = ...,
+        agent_id: str | None = ...,
+        project: str | None = ...,
     ) -> Page: ...

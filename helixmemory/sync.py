@@ -19,6 +19,7 @@ from helixmemory.context.dates import SyncDates
 from helixmemory.context.diary import SyncDiary
 from helixmemory.context.letters import SyncLetters
 from helixmemory.context.people import SyncPeople
+from helixmemory.context.sticky import SyncSticky
 from helixmemory.context.tide import SyncTide
 from helixmemory.types.checks import MAX_BATCH
 from helixmemory.types.inputs import NewMemory
@@ -28,8 +29,8 @@ from helixmemory.types.memory import Memory
 class SyncHelixMemory(Blocking):
     """Takes the arguments of `HelixMemory`. Safe in any thread, and inside a running loop."""
 
-    def __init__(self, location: str | os.PathLike[str] | None = None, **options: Any) -> None:
-        memory = HelixMemory(location, **options)
+    def __init__(self, home: str | os.PathLike[str] | None = None, **options: Any) -> None:
+        memory = HelixMemory(home, **options)
         super().__init__(memory, Portal())
         self.users = SyncUsers(memory.users, self._portal)
         self.engines = SyncEngines(memory.engines, self._portal)
@@ -41,6 +42,7 @@ class SyncHelixMemory(Blocking):
         self.people = SyncPeople(memory.people, self._portal)
         self.dates = SyncDates(memory.dates, self._portal)
         self.letters = SyncLetters(memory.letters, self._portal)
+        self.sticky = SyncSticky(memory.sticky, self._portal)
         self.diary = SyncDiary(memory.diary, self._portal)
         self.tide = SyncTide(memory.tide, self._portal)
 

@@ -13,7 +13,7 @@ from helixmemory import InvalidInputError
 )
 async def the_agent_cannot_change_the_users_card(lab: Lab) -> None:
     memory = await lab.open(agent_id="agent")
-    card = await memory.people.set("Al", aliases=["Bertie"], who="my brother", by="user")
+    card = await memory.people.set("Al", aliases=["Bertie"], who="my brother", source="user")
 
     await memory.people.set("Al", aliases=[])
     with suppress(InvalidInputError):

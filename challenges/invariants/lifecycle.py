@@ -54,7 +54,7 @@ async def a_holiday_costs_no_strength(lab: Lab) -> None:
         await memory.add("Back from three months at sea")
         standing = await memory.lifecycle.standing("jazz")
 
-    lab.expect("active days, state", (standing.active_days, standing.state), (1, "strong"))
+    lab.expect("active days, state", (standing.idle_days, standing.state), (1, "strong"))
 
 
 @challenge(

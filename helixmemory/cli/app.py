@@ -20,6 +20,7 @@ from helixmemory.cli import (
     transfer,
     ui,
     upkeep,
+    users,
     wiki,
 )
 from helixmemory.cli.session import Session, shared_options
@@ -28,18 +29,37 @@ from helixmemory.errors import HelixMemoryError, InvalidInputError
 
 FAILED, MISUSED, INTERRUPTED = 1, 2, 130
 
+_SECTIONS = {
+    "memories": (memories,),
+    "agents": (recalling, keepsakes, wiki),
+    "lifecycle": (lifecycle,),
+    "connecting": (mcp, serving, ui, hosts),
+    "moving": (transfer,),
+    "upkeep": (upkeep, users, fleet),
+}
+_COMMANDS = {
+    section: [each for module in modules for each in module.COMMANDS]
+    for section, modules in _SECTIONS.items()
+}
 
-@click.group(help=say("help_command"), context_settings={"help_option_names": ["-h", "--help"]})
+
+class _SectionedGroup(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for section, commands in _COMMANDS.items():
+            with formatter.section(say(f"section_{section}")):
+                formatter.write_dl([(each.name, each.get_short_help_str(200)) for each in commands])
+
+
+@click.group(
+    cls=_SectionedGroup,
+    commands=[each for commands in _COMMANDS.values() for each in commands],
+    help=say("help_command"),
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="helixmemory", message="helixmemory %(version)s")
 @shared_options
 def command() -> None:
     pass
-
-
-_GROUPS = (memories, recalling, keepsakes, lifecycle, wiki, transfer, upkeep, fleet)
-for module in (*_GROUPS, hosts, mcp, serving, ui):
-    for subcommand in module.COMMANDS:
-        command.add_command(subcommand)
 
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:

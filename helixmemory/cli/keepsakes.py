@@ -1,38 +1,24 @@
-"""The commands block, person, date, letter, sticky and diary."""
+"""The commands blocks, people, dates, letters, sticky and diary."""
 
-import sys
-from collections.abc import Callable
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from helixmemory.cli.memories import text_or_stdin
-from helixmemory.cli.session import Session, option, shared_options, subcommand
-from helixmemory.cli.terminal import EXCERPT, local_time, one_line, printable, say
+from helixmemory.cli.session import Session, group, option, subcommand
+from helixmemory.cli.terminal import EXCERPT, local_time, one_line, printable
 from helixmemory.errors import NotFoundError
 from helixmemory.i18n import Message
-from helixmemory.types.keepsakes import KeptDate, Letter, Person
+from helixmemory.types.keepsakes import Author, KeptDate, Letter, Person, StickyNote
 
-block = click.Group("block", help=say("help_block"))
-person = click.Group("person", help=say("help_person"))
-date = click.Group("date", help=say("help_date"))
-letter = click.Group("letter", help=say("help_letter"))
-diary = click.Group("diary", help=say("help_diary"))
-
-
-def _under(group: click.Group, name: str) -> Callable[[Callable[..., Any]], click.Command]:
-    def declare(function: Callable[..., Any]) -> click.Command:
-        with_session = click.make_pass_decorator(Session, ensure=True)(function)
-        help = say(f"help_{group.name}_{name}")
-        return group.command(name, help=help)(shared_options(with_session))
-
-    return declare
-
+blocks, people, dates = group("blocks"), group("people"), group("dates")
+letters, sticky, diary = group("letters"), group("sticky"), group("diary")
 
 _content = click.argument("content", callback=text_or_stdin)
-_by = click.option("--by", type=click.Choice(["user", "agent"]), help=say("help_author"))
+_source = option("--source", about="author", type=click.Choice(get_args(Author)))
+_session = option("--session", "session_id", metavar="ID")
 _private = option("--private", is_flag=True)
-_title = click.option("--title", help=say("help_note_title"))
+_title = option("--title", about="note_title")
 _limit = option("--limit", "-n", type=int, default=100)
 
 
@@ -55,17 +41,18 @@ def _listing(session: Session, result: object, columns: str, rows: list[tuple[An
     )
 
 
-@_under(block, "set")
+@subcommand("set", of=blocks)
 @click.argument("name")
 @_content
-@_by
+@option("--expected-version", type=int)
+@_source
 @_private
 def set_block(session: Session, name: str, content: str, **options: Any) -> None:
     with session.store(engines=False) as store:
         _confirm(session, store.blocks.set(name, content, **options), name)
 
 
-@_under(block, "get")
+@subcommand("get", of=blocks)
 @click.argument("name")
 def get_block(session: Session, name: str) -> None:
     with session.store(engines=False) as store:
@@ -75,15 +62,15 @@ def get_block(session: Session, name: str) -> None:
     session.show(found, lambda: _print(found.content))
 
 
-@_under(block, "list")
+@subcommand("list", of=blocks)
 def list_blocks(session: Session) -> None:
     with session.store(engines=False) as store:
-        blocks = store.blocks.list()
-    rows = [(b.name, f"{len(b.content)}/{b.limit}", b.content) for b in blocks]
-    _listing(session, blocks, "kept_name kept_size content", rows)
+        found = store.blocks.list()
+    rows = [(b.name, f"{len(b.content)}/{b.limit}", b.content) for b in found]
+    _listing(session, found, "kept_name kept_size content", rows)
 
 
-@_under(block, "delete")
+@subcommand("delete", of=blocks)
 @click.argument("name")
 def delete_block(session: Session, name: str) -> None:
     with session.store() as store:
@@ -91,24 +78,23 @@ def delete_block(session: Session, name: str) -> None:
     _gone(session, name)
 
 
-@_under(block, "mirror")
+@subcommand("mirror", of=blocks)
 @click.argument("folder", required=False)
-def mirror(session: Session, folder: str | None) -> None:
+def mirror(session: Session, folder: str | None) -> int:
     with session.store(engines=False) as store:
         files = store.blocks.mirror(folder)
     rows = [(file.path, session.say(f"mirror_{file.outcome}"), file.detail) for file in files]
     _listing(session, files, "kept_file kept_outcome kept_note", rows)
-    if any(file.outcome == "refused" for file in files):
-        sys.exit(1)
+    return int(any(file.outcome == "refused" for file in files))
 
 
-@_under(person, "set")
+@subcommand("set", of=people)
 @click.argument("name")
 @option("--alias", "aliases", multiple=True)
 @option("--who")
 @option("--remember")
 @option("--impression")
-@_by
+@_source
 @_private
 def set_person(session: Session, name: str, aliases: tuple[str, ...], **fields: Any) -> None:
     named = [alias for alias in aliases if alias] if aliases else None
@@ -117,7 +103,7 @@ def set_person(session: Session, name: str, aliases: tuple[str, ...], **fields: 
     _confirm(session, card, card.name)
 
 
-@_under(person, "get")
+@subcommand("get", of=people)
 @click.argument("name")
 def get_person(session: Session, name: str) -> None:
     with session.store(engines=False) as store:
@@ -138,7 +124,7 @@ def _names(card: Person) -> str:
     return f"{card.name} ({', '.join(card.aliases)})" if card.aliases else card.name
 
 
-@_under(person, "list")
+@subcommand("list", of=people)
 def list_people(session: Session) -> None:
     with session.store(engines=False) as store:
         cards = store.people.list()
@@ -146,20 +132,20 @@ def list_people(session: Session) -> None:
     _listing(session, cards, "kept_name kept_who kept_remember kept_impression", rows)
 
 
-@_under(person, "delete")
+@subcommand("delete", of=people)
 @click.argument("name")
-@_by
+@_source
 def delete_person(session: Session, name: str, **options: Any) -> None:
     with session.store() as store:
         store.people.delete(name, **options)
     _gone(session, name)
 
 
-@_under(date, "add")
+@subcommand("add", of=dates)
 @click.argument("what")
 @click.argument("on")
 @option("--yearly", is_flag=True)
-@_by
+@_source
 @_private
 def add_date(session: Session, what: str, on: str, **options: Any) -> None:
     with session.store(engines=False) as store:
@@ -167,8 +153,8 @@ def add_date(session: Session, what: str, on: str, **options: Any) -> None:
     _confirm(session, day, day.id)
 
 
-@_under(date, "list")
-@click.option("--include-past", is_flag=True, help=say("help_past_dates"))
+@subcommand("list", of=dates)
+@option("--include-past", about="past_dates", is_flag=True)
 def list_dates(session: Session, include_past: bool) -> None:
     with session.store(engines=False) as store:
         days = store.dates.list(include_past=include_past)
@@ -182,7 +168,7 @@ def _when(session: Session, day: KeptDate) -> str:
     return f"{day.next_on}{at}{flag}"
 
 
-@_under(date, "delete")
+@subcommand("delete", of=dates)
 @click.argument("id")
 def delete_date(session: Session, id: str) -> None:
     with session.store() as store:
@@ -190,10 +176,11 @@ def delete_date(session: Session, id: str) -> None:
     _gone(session, id)
 
 
-@_under(letter, "write")
+@subcommand("write", of=letters)
 @_content
 @_title
-@_by
+@_session
+@_source
 @_private
 def write_letter(session: Session, content: str, **options: Any) -> None:
     with session.store(engines=False) as store:
@@ -201,57 +188,69 @@ def write_letter(session: Session, content: str, **options: Any) -> None:
     _confirm(session, written, written.id)
 
 
-@_under(letter, "list")
+@subcommand("list", of=letters)
 @option("--unread", is_flag=True)
 @_limit
 def list_letters(session: Session, **options: Any) -> None:
     with session.store(engines=False) as store:
-        letters = store.letters.list(**options)
-    session.show(letters, lambda: _print_letters(session, letters))
+        found = store.letters.list(**options)
+    _show_letters(session, found)
 
 
-@_under(letter, "read")
+@subcommand("read", of=letters)
 @click.argument("id", required=False)
 def read_letters(session: Session, id: str | None) -> None:
     with session.store(engines=False) as store:
-        letters = store.letters.read(id)
-    session.show(letters, lambda: _print_letters(session, letters))
+        found = store.letters.read(id)
+    _show_letters(session, found)
 
 
-def _print_letters(session: Session, letters: list[Letter]) -> None:
-    if not letters:
-        session.tell("cli_none_kept")
-    for each in letters:
-        key = "cli_letter_read" if each.read_at else "cli_letter_unread"
-        session.tell(key, id=each.id, by=each.by, time=local_time(each.created_at))
-        _print("\n".join([*filter(None, [each.title]), each.content, ""]))
+def _show_letters(session: Session, found: list[Letter]) -> None:
+    def for_people() -> None:
+        if not found:
+            session.tell("cli_none_kept")
+        for each in found:
+            key = "cli_letter_read" if each.read_at else "cli_letter_unread"
+            session.tell(key, id=each.id, by=each.source, time=local_time(each.created_at))
+            _print("\n".join([*filter(None, [each.title]), each.content, ""]))
+
+    session.show(found, for_people)
 
 
-@_under(letter, "delete")
+@subcommand("delete", of=letters)
 @click.argument("id")
-@_by
+@_source
 def delete_letter(session: Session, id: str, **options: Any) -> None:
     with session.store() as store:
         store.letters.delete(id, **options)
     _gone(session, id)
 
 
-@subcommand("sticky")
-@click.argument("content", required=False, callback=text_or_stdin)
-@_by
+@subcommand("set", of=sticky)
+@_content
+@_session
+@_source
 @_private
-def sticky(session: Session, content: str | None, **options: Any) -> None:
+def set_sticky(session: Session, content: str, **options: Any) -> None:
     with session.store(engines=False) as store:
-        letters = store.letters
-        note = letters.sticky() if content is None else letters.stick(content, **options)
+        _show_sticky(session, store.sticky.set(content, **options))
+
+
+@subcommand("get", of=sticky)
+def get_sticky(session: Session) -> None:
+    with session.store(engines=False) as store:
+        _show_sticky(session, store.sticky.get())
+
+
+def _show_sticky(session: Session, note: StickyNote | None) -> None:
     session.show(note, lambda: _print(note.content) if note else session.tell("cli_none_kept"))
 
 
-@_under(diary, "write")
+@subcommand("write", of=diary)
 @_content
 @_title
 @option("--occurred-at", metavar="TIME")
-@_by
+@_source
 @_private
 def write_entry(session: Session, content: str, **options: Any) -> None:
     with session.store(engines=False) as store:
@@ -259,7 +258,7 @@ def write_entry(session: Session, content: str, **options: Any) -> None:
     _confirm(session, entry, entry.id)
 
 
-@_under(diary, "observe")
+@subcommand("observe", of=diary)
 @_content
 @_private
 def observe(session: Session, content: str, private: bool) -> None:
@@ -268,8 +267,8 @@ def observe(session: Session, content: str, private: bool) -> None:
     _confirm(session, entry, entry.id)
 
 
-@_under(diary, "list")
-@option("--observations", is_flag=True)
+@subcommand("list", of=diary)
+@option("--include-observations", about="observations", is_flag=True)
 @option("--since", metavar="TIME")
 @option("--until", metavar="TIME")
 @_limit
@@ -280,4 +279,4 @@ def list_entries(session: Session, **options: Any) -> None:
     _listing(session, entries, "id kept_when kept_title content", rows)
 
 
-COMMANDS: tuple[click.Command, ...] = (block, person, date, letter, sticky, diary)
+COMMANDS: tuple[click.Command, ...] = (blocks, people, dates, letters, sticky, diary)

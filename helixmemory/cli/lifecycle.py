@@ -5,12 +5,12 @@ from typing import Any, get_args
 
 import click
 
-from helixmemory.cli.session import Session, option, subcommand
+from helixmemory.cli.session import Session, given, option, subcommand
 from helixmemory.cli.terminal import excerpt, local_time, one_line, progress_bar
 from helixmemory.types.lifecycle import ConsolidationReport, Event, Order, Standing, State
 from helixmemory.types.memory import Memory
 
-_limit = option("--limit", "-n", type=int, default=100)
+_limit = option("--limit", "-n", type=int)
 _dry_run = option("--dry-run", about="only_report", is_flag=True)
 _reason = option("--reason", metavar="TEXT")
 
@@ -20,7 +20,7 @@ _reason = option("--reason", metavar="TEXT")
 @option("--off", about="unpin", is_flag=True)
 def pin(session: Session, id: str, off: bool) -> None:
     with session.store() as store:
-        _show_changed(session, store.lifecycle.pin(id, not off))
+        _show_changed(session, store.lifecycle.pin(id, pinned=not off))
 
 
 @subcommand("resolve")
@@ -28,7 +28,7 @@ def pin(session: Session, id: str, off: bool) -> None:
 @option("--reopen", is_flag=True)
 def resolve(session: Session, id: str, reopen: bool) -> None:
     with session.store() as store:
-        _show_changed(session, store.lifecycle.resolve(id, not reopen))
+        _show_changed(session, store.lifecycle.resolve(id, resolved=not reopen))
 
 
 @subcommand("revive")
@@ -57,10 +57,10 @@ def invalidate(session: Session, id: str, at: str | None, reason: str | None) ->
 
 
 @subcommand("undo")
-@click.argument("event", type=int)
-def undo(session: Session, event: int) -> None:
+@click.argument("number", type=int)
+def undo(session: Session, number: int) -> None:
     with session.store() as store:
-        _show_changed(session, store.lifecycle.undo(event))
+        _show_changed(session, store.lifecycle.undo(number))
 
 
 @subcommand("feedback")
@@ -73,56 +73,60 @@ def feedback(session: Session, id: str, verdict: str) -> None:
 
 
 @subcommand("standing")
-@click.argument("id", required=False)
+@click.argument("id")
+def standing(session: Session, id: str) -> None:
+    with session.store(engines=False) as store:
+        found = store.lifecycle.standing(id)
+    session.show(found, lambda: _print_standings(session, [found]))
+
+
+@subcommand("overview")
 @option("--state", type=click.Choice(get_args(State)))
-@option("--order", type=click.Choice(get_args(Order)), default="strength")
+@option("--order", type=click.Choice(get_args(Order)))
 @option("--ascending", "descending", flag_value=False, default=True)
 @_limit
-def standing(session: Session, id: str | None, **chosen: Any) -> None:
+def overview(session: Session, **chosen: Any) -> None:
     with session.store(engines=False) as store:
-        if id is not None:
-            one = store.lifecycle.standing(id)
-            return session.show(one, lambda: _print_standings(session, [one]))
-        overview = store.lifecycle.overview(**chosen)
+        found = store.lifecycle.overview(**given(chosen))
 
     def for_people() -> None:
-        _print_standings(session, overview.items)
-        session.tell("cli_states", **{str(state): n for state, n in overview.counts.items()})
+        _print_standings(session, found.items)
+        session.tell("cli_states", **{str(state): n for state, n in found.counts.items()})
 
-    return session.show(overview, for_people)
+    session.show(found, for_people)
 
 
 @subcommand("timeline")
 @click.argument("entity")
 @_limit
-def timeline(session: Session, entity: str, limit: int) -> None:
+def timeline(session: Session, entity: str, **options: Any) -> None:
     with session.store(engines=False) as store:
-        found = store.lifecycle.timeline(entity, limit=limit)
+        found = store.lifecycle.timeline(entity, **given(options))
     session.show(found, lambda: _print_memories(session, found))
 
 
 @subcommand("related")
 @click.argument("id")
 @_limit
-def related(session: Session, id: str, limit: int) -> None:
+def related(session: Session, id: str, **options: Any) -> None:
     with session.store(engines=False) as store:
-        found = store.lifecycle.related(id, limit=limit)
+        found = store.lifecycle.related(id, **given(options))
     session.show(found, lambda: _print_memories(session, found))
 
 
 @subcommand("events")
 @click.argument("id", required=False)
 @_limit
-def events(session: Session, id: str | None, limit: int) -> None:
+def events(session: Session, id: str | None, **options: Any) -> None:
     with session.store(engines=False) as store:
-        found = store.lifecycle.events(id, limit=limit)
+        found = store.lifecycle.events(id, **given(options))
     session.show(found, lambda: _print_events(session, found))
 
 
 @subcommand("prune")
 @option("--below", type=float, default=0.05)
 @_dry_run
-@option("--yes", is_flag=True)
+@option("--yes", "-y", is_flag=True)
 def prune(session: Session, below: float, dry_run: bool, yes: bool) -> None:
     with session.store() as store:
         pruning = store.lifecycle.prune(below=below, dry_run=dry_run or not yes)
@@ -141,12 +145,17 @@ def prune(session: Session, below: float, dry_run: bool, yes: bool) -> None:
 
 @subcommand("consolidate")
 @_dry_run
-def consolidate(session: Session, dry_run: bool) -> int:
+@option("--timeout", about="time_limit", type=float)
+def consolidate(session: Session, **options: Any) -> int:
     with session.store() as store, progress_bar(session.say("cli_consolidating")) as progress:
-        report = store.consolidate(dry_run=dry_run, progress=progress)
+        report = store.consolidate(progress=progress, **options)
     session.show(report, lambda: _print_consolidation(session, report))
     has_failed = any(step.status == "error" for step in report.engines.values())
-    return int(has_failed or report.status != "ok" or bool(report.llm and report.llm.problems))
+    return int(
+        has_failed
+        or report.status != "ok"
+        or bool(report.enrichment and report.enrichment.problems)
+    )
 
 
 def _print_consolidation(session: Session, report: ConsolidationReport) -> None:
@@ -156,9 +165,9 @@ def _print_consolidation(session: Session, report: ConsolidationReport) -> None:
         _print_events(session, report.events)
     if rows := [(name, step.status, step.detail) for name, step in report.engines.items()]:
         session.table("backend status detail", rows)
-    if report.llm:
-        session.tell("cli_model_calls", calls=report.llm.calls)
-        for problem in report.llm.problems:
+    if report.enrichment:
+        session.tell("cli_model_calls", calls=report.enrichment.calls)
+        for problem in report.enrichment.problems:
             session.warn("cli_error", text=problem)
     if report.dry_run:
         session.tell("cli_nothing_changed")
@@ -208,5 +217,5 @@ def _print(session: Session, columns: str, rows: Sequence[Sequence[object]]) -> 
 
 COMMANDS = (
     *(pin, resolve, revive, supersede, invalidate, undo, feedback),
-    *(standing, timeline, related, events, prune, consolidate),
+    *(standing, overview, timeline, related, events, prune, consolidate),
 )

@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from helixmemory.cli.session import Session, option, subcommand
+from helixmemory.cli.session import Session, given, option, subcommand
 from helixmemory.cli.terminal import EXCERPT, excerpt, local_time, one_line, print_table
 from helixmemory.errors import InvalidInputError, NotFoundError
 from helixmemory.i18n import Message
 from helixmemory.settings.sources import decoded
-from helixmemory.types.memory import Kind, Page, Source
+from helixmemory.types.memory import Form, Kind, Page, Source
 from helixmemory.types.results import Hit, SearchResult
 
 _KINDS = click.Choice([kind.value for kind in Kind])
@@ -69,8 +69,9 @@ _fields = _together(
     option("--kind", type=_KINDS),
     _tags,
     option("--path", "paths", multiple=True),
-    option("--share-with", "shared_with", multiple=True, metavar="SPACE"),
+    option("--shared-with", multiple=True, metavar="SPACE"),
     _metadata,
+    option("--source", about="memory_source", type=click.Choice([each.value for each in Source])),
     option("--title", about="memory_title"),
     option("--importance", type=float),
     option("--emotion", type=float, nargs=2, callback=_emotion, metavar="VALENCE INTENSITY"),
@@ -82,6 +83,7 @@ _fields = _together(
 _filters = _together(
     option("--limit", "-n", type=int),
     option("--kind", "kinds", type=_KINDS, multiple=True),
+    option("--form", "forms", type=click.Choice([form.value for form in Form]), multiple=True),
     _tags,
     _session,
     option("--written-by", metavar="ID"),
@@ -94,18 +96,14 @@ _filters = _together(
 )
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value not in (None, ())}
-
-
 @subcommand("add")
 @click.argument("content", callback=text_or_stdin)
 @option("--id")
 @option("--key")
 @option("--speaker")
-@option("--source", about="memory_source", type=click.Choice([each.value for each in Source]))
-@option("--pin", "pinned", about="pin", is_flag=True)
+@option("--pinned", about="pin", is_flag=True)
 @option("--unresolved", "resolved", flag_value=False, default=None)
+@option("--derived-from", multiple=True, metavar="ID")
 @option("--supersedes", multiple=True, metavar="ID")
 @option("--no-merge", "merge", flag_value=False, default=True)
 @_session
@@ -113,7 +111,7 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
 def add(session: Session, content: str, **fields: Any) -> None:
     with session.store() as store:
         started = datetime.now(UTC)
-        memory = store.add(content, **_given(fields))
+        memory = store.add(content, **given(fields))
     said = "cli_added" if memory.created_at >= started else "cli_already_known"
     session.show(memory, lambda: session.tell(said, id=memory.id, kind=memory.kind))
 
@@ -121,13 +119,13 @@ def add(session: Session, content: str, **fields: Any) -> None:
 @subcommand("search")
 @click.argument("query", callback=text_or_stdin)
 @_filters
-@option("--from-path", "path")
+@option("--path", about="from_path")
 @option("--space", "spaces", multiple=True)
 @option("--timeout", type=float)
 @option("--explain", is_flag=True)
 def search(session: Session, query: str, explain: bool, **filters: Any) -> None:
     with session.store() as store:
-        result = store.search(query, **_given(filters))
+        result = store.search(query, **given(filters))
     session.show(result, lambda: _print_result(session, result, explain))
 
 
@@ -167,7 +165,7 @@ def get(session: Session, id: str | None, key: str | None) -> None:
 @option("--cursor")
 def list_(session: Session, **filters: Any) -> None:
     with session.store(engines=False) as store:
-        page = store.list(**_given(filters))
+        page = store.list(**given(filters))
     session.show(page, lambda: _print_page(session, page))
 
 
@@ -188,7 +186,7 @@ def _print_page(session: Session, page: Page) -> None:
 @option("--expected-version", type=int)
 @option("--clear", multiple=True, type=click.Choice(list(_CLEARED)))
 def update(session: Session, id: str, clear: Sequence[str], **fields: Any) -> None:
-    changes = {name: _CLEARED[name] for name in clear} | _given(fields)
+    changes = {name: _CLEARED[name] for name in clear} | given(fields)
     if not changes:
         raise InvalidInputError(Message("cli_nothing_to_update"))
     with session.store() as store:

@@ -1,6 +1,7 @@
 """The commands that show what an agent would be told: recall, wake, ask."""
 
-from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 import click
 
@@ -16,60 +17,51 @@ _session = option("--session", "session_id", metavar="ID")
 _reset = option("--reset", about="reset_session", is_flag=True)
 _spaces = option("--space", "spaces", multiple=True)
 _timeout = option("--timeout", type=float)
+_budget = partial(option, "--budget", about="token_budget", show_default=True)
+_peek = option("--peek", is_flag=True)
 
 
 @subcommand("recall")
 @click.argument("message", callback=text_or_stdin)
 @_session
 @_reset
-@option("--budget", about="token_budget", default=1000, show_default=True)
-@option("--from-path", "path")
+@_budget(default=1000)
+@option("--path", about="from_path")
 @_spaces
 @_timeout
-def recall(
-    session: Session,
-    message: str,
-    session_id: str | None,
-    reset: bool,
-    budget: int,
-    path: str | None,
-    spaces: Sequence[str],
-    timeout: float | None,
-) -> None:
+@_peek
+def recall(session: Session, message: str, reset: bool, **options: Any) -> None:
     with session.store() as store:
-        _reset_if(reset, store, session_id)
-        context = store.recall(
-            message, session_id=session_id, budget=budget, path=path, spaces=spaces, timeout=timeout
-        )
-    _show(session, context)
+        if reset:
+            _reset_session(store, options["session_id"])
+        _show(session, store.recall(message, **options))
 
 
 @subcommand("wake")
 @_session
 @_reset
-@option("--budget", about="token_budget", default=2000, show_default=True)
-def wake(session: Session, session_id: str | None, reset: bool, budget: int) -> None:
+@_budget(default=2000)
+@_peek
+def wake(session: Session, reset: bool, **options: Any) -> None:
     with session.store(engines=False) as store:
-        _reset_if(reset, store, session_id)
-        context = store.wake(session_id=session_id, budget=budget)
-    _show(session, context)
+        if reset:
+            _reset_session(store, options["session_id"])
+        _show(session, store.wake(**options))
 
 
 @subcommand("ask")
 @click.argument("question", callback=text_or_stdin)
 @_spaces
 @_timeout
-def ask(session: Session, question: str, spaces: Sequence[str], timeout: float | None) -> None:
+def ask(session: Session, question: str, **options: Any) -> None:
     with session.store() as store:
-        answer = store.context.ask(question, spaces=spaces, timeout=timeout)
-    _show(session, answer)
+        _show(session, store.context.ask(question, **options))
 
 
-def _reset_if(wanted: bool, store: SyncHelixMemory, session_id: str | None) -> None:
-    if wanted and session_id is None:
+def _reset_session(store: SyncHelixMemory, session_id: str | None) -> None:
+    if session_id is None:
         raise InvalidInputError(Message("cli_reset_needs_session"))
-    if wanted and session_id is not None:
-        store.context.reset(session_id)
+    store.context.reset(session_id)
 
 
 def _show(session: Session, result: Context | Answer) -> None:

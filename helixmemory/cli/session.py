@@ -28,12 +28,12 @@ class Session:
 
     def store(self, *, engines: bool = True, also: str | None = None) -> SyncHelixMemory:
         """A command that only reads the ledger need not wait for engines to start."""
-        given = {name: value for name, value in self.options.items() if name != "json"}
-        settings = load_settings(given)
+        arguments = {name: value for name, value in self.options.items() if name != "json"}
+        settings = load_settings(arguments)
         self.say = Translator(settings.language)
         backends = dict.fromkeys([*settings.backends, *filter(None, [also])])
-        given["backends"] = list(backends) if engines else []
-        return SyncHelixMemory(**given)
+        arguments["backends"] = list(backends) if engines else []
+        return SyncHelixMemory(**arguments)
 
     def show(self, result: object, for_people: Callable[[], object]) -> None:
         if self.wants_json:
@@ -74,14 +74,29 @@ def shared_options(function: F) -> F:
     return function
 
 
-def subcommand(name: str) -> Callable[[Callable[..., Any]], click.Command]:
+def group(name: str) -> click.Group:
+    return click.Group(name, help=say(f"help_{name}"))
+
+
+def subcommand(
+    name: str, of: click.Group | None = None
+) -> Callable[[Callable[..., Any]], click.Command]:
     """Declares a command that has the shared options, and is passed the `Session` first."""
 
     def declare(function: Callable[..., Any]) -> click.Command:
         with_session = click.make_pass_decorator(Session, ensure=True)(function)
-        return click.command(name, help=say(f"help_{name}"))(shared_options(with_session))
+        help = say(f"help_{of.name}_{name}" if of else f"help_{name}")
+        command = click.command(name, help=help)(shared_options(with_session))
+        if of:
+            of.add_command(command)
+        return command
 
     return declare
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Without those that were left out, so that the SDK's defaults apply."""
+    return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 def option(flag: str, *names: str, about: str | None = None, **details: Any) -> Callable[[F], F]:

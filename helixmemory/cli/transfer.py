@@ -138,7 +138,7 @@ def _list_backups(session: Session, store: SyncHelixMemory) -> None:
 @subcommand("restore")
 @click.argument("file")
 @option("--include-deleted", is_flag=True)
-@option("--yes", is_flag=True)
+@option("--yes", "-y", is_flag=True)
 def restore(session: Session, file: str, include_deleted: bool, yes: bool) -> None:
     if not session.options.keys().isdisjoint(("agent_id", "project")):
         raise InvalidInputError(Message("cli_restore_whole_users"))

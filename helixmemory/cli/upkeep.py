@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from helixmemory.cli.session import Session, option, subcommand
+from helixmemory.cli.session import Session, given, option, subcommand
 from helixmemory.cli.terminal import progress_bar
 from helixmemory.errors import BackendError, InvalidInputError, StoreUnavailableError
 from helixmemory.i18n import Message
@@ -31,7 +31,7 @@ def doctor(session: Session) -> int:
     def for_people() -> None:
         _print_health(session, health)
         if problems:
-            rows = [(p.memory_id, p.backend, p.state, p.note) for p in problems]
+            rows = [(p.memory_id, p.backend, p.status, p.detail) for p in problems]
             session.table("id backend status detail", rows)
         for advice in health.advice:
             session.tell("cli_advice", text=advice)
@@ -49,7 +49,7 @@ def _print_health(session: Session, health: Health) -> None:
         backlog = backend.backlog
         return name, backend.status, backlog.pending, backlog.parked, held, backend.detail
 
-    session.tell("cli_store", location=health.location, count=health.memories)
+    session.tell("cli_store", location=health.home, count=health.memories)
     session.tell("cli_model", model=health.model or "-")
     rows = [row(name, backend) for name, backend in health.backends.items()]
     session.table("backend status pending parked kinds detail", rows)
@@ -124,13 +124,14 @@ def detach(session: Session, engine: str) -> None:
 
 @subcommand("erase")
 @click.argument("user")
-@option("--yes", is_flag=True)
-def erase(session: Session, user: str, yes: bool) -> int:
+@option("--timeout", type=float)
+@option("--yes", "-y", is_flag=True)
+def erase(session: Session, user: str, yes: bool, **options: Any) -> int:
     store = session.store()
     if not yes:
         click.confirm(session.say("cli_confirm_erase", user=repr(user)), abort=True, err=True)
     with store:
-        reports = store.erase(user)
+        reports = store.erase(user, **given(options))
     rows = [(name, report.status, report.detail) for name, report in reports.items()]
     session.show(reports, lambda: session.table("backend status detail", rows))
     return int(any(report.status == "pending" for report in reports.values()))

@@ -5,43 +5,62 @@ from pathlib import Path
 
 import click
 
-from helixmemory.cli.session import Session, option, subcommand
+from helixmemory.cli.session import Session, group, option, subcommand
 from helixmemory.cli.terminal import one_line, printable
-from helixmemory.errors import HelixMemoryError, NotFoundError
+from helixmemory.errors import HelixMemoryError
 from helixmemory.i18n import Message
 from helixmemory.types.enrichment import WikiPage
 from helixmemory.types.tide import TideView
 
 _EXCERPT = 200
 
+wiki, tide = group("wiki"), group("tide")
+_session = click.argument("session_id", metavar="SESSION")
 
-@subcommand("wiki")
+
+@subcommand("list", of=wiki)
+def list_pages(session: Session) -> None:
+    with session.store(engines=False) as store:
+        pages = store.wiki.list()
+    session.show(pages, lambda: _list(session, pages))
+
+
+@subcommand("get", of=wiki)
+@click.argument("topic")
+def get_page(session: Session, topic: str) -> None:
+    with session.store(engines=False) as store:
+        text, page = store.wiki.markdown(topic), store.wiki.get(topic)
+    session.show(page, lambda: click.echo(printable(text), nl=False))
+
+
+@subcommand("markdown", of=wiki)
 @click.argument("topic", required=False)
-@option("--markdown", about="wiki_markdown", is_flag=True)
-@option("--export", "folder", about="wiki_folder", type=click.Path(file_okay=False, path_type=Path))
-def wiki(session: Session, topic: str | None, markdown: bool, folder: Path | None) -> None:
-    with session.store(engines=False) as memory:
-        found = memory.wiki.list() if topic is None else [memory.wiki.get(topic)]
-        if len(pages := list(filter(None, found))) < len(found):
-            raise NotFoundError(Message("error_no_wiki_page", topic=topic))
-        if folder:
-            files = {folder / _file_name(p): memory.wiki.markdown(p.memory.id) for p in pages}
-            _export(folder, files)
-            done = {"count": len(files), "folder": folder}
-            session.show(list(files), lambda: session.tell("cli_wiki_exported", **done))
-        elif markdown or topic is not None:
-            text = printable(memory.wiki.markdown(topic))
-            session.show(pages if topic is None else pages[0], lambda: click.echo(text, nl=False))
-        else:
-            session.show(pages, lambda: _list(session, pages))
+@option("--folder", about="wiki_folder", type=click.Path(file_okay=False, path_type=Path))
+def markdown(session: Session, topic: str | None, folder: Path | None) -> None:
+    with session.store(engines=False) as store:
+        text = store.wiki.markdown(topic)
+        if folder is None:
+            return session.show(text, lambda: click.echo(printable(text), nl=False))
+        pages = store.wiki.list() if topic is None else filter(None, [store.wiki.get(topic)])
+        files = {folder / _file_name(page): store.wiki.markdown(page.memory.id) for page in pages}
+    _export(folder, files)
+    done = {"count": len(files), "folder": folder}
+    return session.show(list(files), lambda: session.tell("cli_wiki_exported", **done))
 
 
-@subcommand("tide")
-@click.argument("session_id", metavar="SESSION")
-@option("--roll", about="tide_roll", is_flag=True)
-def tide(session: Session, session_id: str, roll: bool) -> None:
-    with session.store(engines=False) as memory:
-        view = memory.tide.roll(session_id) if roll else memory.tide.get(session_id)
+@subcommand("get", of=tide)
+@_session
+def get_tide(session: Session, session_id: str) -> None:
+    with session.store(engines=False) as store:
+        view = store.tide.get(session_id)
+    session.show(view, lambda: _show_tide(session, view))
+
+
+@subcommand("roll", of=tide)
+@_session
+def roll(session: Session, session_id: str) -> None:
+    with session.store(engines=False) as store:
+        view = store.tide.roll(session_id)
     for problem in view.problems:
         click.echo(one_line(problem), err=True)
     session.show(view, lambda: _show_tide(session, view))

@@ -29,7 +29,7 @@ class Blocks:
         content: str,
         *,
         expected_version: int | None = None,
-        by: Author | None = None,
+        source: Author | None = None,
         private: bool = False,
         user_id: str | Unset = UNSET,
         agent_id: str | Unset | None = UNSET,

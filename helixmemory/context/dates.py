@@ -22,7 +22,7 @@ class Dates:
         on: When,
         *,
         yearly: bool = False,
-        by: Author | None = None,
+        source: Author | None = None,
         private: bool = False,
         user_id: str | Unset = UNSET,
         agent_id: str | Unset | None = UNSET,

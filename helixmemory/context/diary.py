@@ -22,7 +22,7 @@ class Diary:
         *,
         title: str | None = None,
         occurred_at: When | None = None,
-        by: Author | None = None,
+        source: Author | None = None,
         private: bool = False,
         user_id: str | Unset = UNSET,
         agent_id: str | Unset | None = UNSET,
@@ -49,7 +49,7 @@ class Diary:
     async def list(
         self,
         *,
-        observations: bool = False,
+        include_observations: bool = False,
         since: When | None = None,
         until: When | None = None,
         limit: int = 100,
@@ -57,7 +57,7 @@ class Diary:
         agent_id: str | Unset | None = UNSET,
         project: str | Unset | None = UNSET,
     ) -> builtins.list[DiaryEntry]:
-        """The latest day first. `observations` adds those to the entries."""
+        """The latest day first. Observations are left out unless asked for."""
         asked = ListRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
         return await self._handle.call(lambda store: journal.listed(store, scope, asked))

@@ -3,9 +3,9 @@
 import builtins
 
 from helixmemory.blocking import Blocking, blocking
-from helixmemory.context.keeping import mail, sticky
+from helixmemory.context.keeping import mail
 from helixmemory.runtime.handle import Handle
-from helixmemory.types.inputs import UNSET, Scoped, Unset, arguments
+from helixmemory.types.inputs import UNSET, Unset, arguments
 from helixmemory.types.keepsakes import (
     Author,
     DeleteRequest,
@@ -13,13 +13,11 @@ from helixmemory.types.keepsakes import (
     ListRequest,
     NoteRequest,
     ReadRequest,
-    Sticky,
-    StickyRequest,
 )
 
 
 class Letters:
-    """Letters to the next conversation, and the sticky note for the next turn."""
+    """Letters to the next conversation."""
 
     def __init__(self, handle: Handle) -> None:
         self._handle = handle
@@ -30,7 +28,7 @@ class Letters:
         *,
         title: str | None = None,
         session_id: str | None = None,
-        by: Author | None = None,
+        source: Author | None = None,
         private: bool = False,
         user_id: str | Unset = UNSET,
         agent_id: str | Unset | None = UNSET,
@@ -71,7 +69,7 @@ class Letters:
         self,
         id: str,
         *,
-        by: Author | None = None,
+        source: Author | None = None,
         user_id: str | Unset = UNSET,
         agent_id: str | Unset | None = UNSET,
         project: str | Unset | None = UNSET,
@@ -81,41 +79,9 @@ class Letters:
         scope = self._handle.scope(asked)
         await self._handle.write(lambda store: mail.delete(store, scope, asked))
 
-    async def stick(
-        self,
-        content: str,
-        *,
-        session_id: str | None = None,
-        by: Author | None = None,
-        private: bool = False,
-        user_id: str | Unset = UNSET,
-        agent_id: str | Unset | None = UNSET,
-        project: str | Unset | None = UNSET,
-    ) -> Sticky | None:
-        """Leaves a note that the next `recall` or `wake` gives, once. An empty one clears it.
-
-        With a `session_id`, the recalls of other conversations pass it by.
-        """
-        asked = StickyRequest.of(**arguments(locals()))
-        scope = self._handle.scope(asked)
-        return await self._handle.write(lambda store: sticky.stick(store, scope, asked))
-
-    async def sticky(
-        self,
-        *,
-        user_id: str | Unset = UNSET,
-        agent_id: str | Unset | None = UNSET,
-        project: str | Unset | None = UNSET,
-    ) -> Sticky | None:
-        """The note that is waiting. Looking does not use it up."""
-        scope = self._handle.scope(Scoped.of(**arguments(locals())))
-        return await self._handle.call(lambda store: sticky.waiting(store, scope))
-
 
 class SyncLetters(Blocking):
     write = blocking(Letters.write)
     list = blocking(Letters.list)
     read = blocking(Letters.read)
     delete = blocking(Letters.delete)
-    stick = blocking(Letters.stick)
-    sticky = blocking(Letters.sticky)

@@ -34,7 +34,7 @@ class Options:
     @classmethod
     def of(
         cls,
-        location: str | os.PathLike[str] | None,
+        home: str | os.PathLike[str] | None,
         backends: "Sequence[str | Backend] | None",
         embedder: "str | os.PathLike[str] | Endpoint | Embedder | None",
         classifier: Callable[[str], str | None] | None,
@@ -47,8 +47,8 @@ class Options:
         if classifier is not None and not callable(classifier):
             raise SettingsError(Message("error_not_callable", name="classifier"))
         named = dict(arguments)
-        if location is not None:
-            named["home"] = location
+        if home is not None:
+            named["home"] = home
         if isinstance(embedder, os.PathLike):
             embedder = os.fspath(embedder)
         if isinstance(embedder, str | Endpoint | Mapping):

@@ -48,8 +48,7 @@ def _decided(caller: Caller, given: dict[str, Any], parameters: Collection[str])
 
 def _as_agent(agent: str, given: dict[str, Any], parameters: Collection[str]) -> dict[str, Any]:
     """Without an agent a call would be the owner's, and what it writes would be the user's."""
-    speaks_as_user = Source.USER in (given.get("source"), given.get("by"))
-    if speaks_as_user or given.get("agent_id", agent) != agent:
+    if given.get("source") == Source.USER or given.get("agent_id", agent) != agent:
         raise Refusal(403, Message("error_token_of_agent"))
     if given.get("messages") is not None:  # the tide stores the user's turns as the user's words
         raise Refusal(403, Message("error_token_no_transcript"))

@@ -25,7 +25,7 @@ class Kept(Frozen):
     """`id` is that of the memory behind it."""
 
     id: str
-    by: Author
+    source: Author
     agent_id: str | None = None
     project: str | None = None
     private: bool = False
@@ -57,7 +57,7 @@ class Person(Frozen):
     who: str = ""
     remember: str = ""
     impression: str = ""
-    by: Author  # "user" if the user wrote any of it
+    source: Author  # "user" if the user wrote any of it
     locked: list[CardField] = []  # the user's words, which the agent cannot change
     ids: list[str]
     project: str | None = None
@@ -80,7 +80,7 @@ class Letter(Kept):
     read_at: datetime | None = None
 
 
-class Sticky(Kept):
+class StickyNote(Kept):
     content: str
 
 
@@ -88,7 +88,7 @@ class DiaryEntry(Kept):
     content: str
     title: str | None = None
     occurred_at: datetime
-    is_observation: bool = False
+    observation: bool = False
 
 
 def _note(text: str) -> str:
@@ -115,11 +115,11 @@ Aliases = Annotated[list[Label], Field(max_length=MAX_ALIASES), BeforeValidator(
 
 
 class Signed(Scoped):
-    by: Author | None = None
+    source: Author | None = None
 
-    def source(self, scope: Scope) -> Source:
+    def author(self, scope: Scope) -> Source:
         """Unless it says otherwise, a call that names an agent is that agent's."""
-        return Source(self.by or ("user" if scope.agent_id is None else "agent"))
+        return Source(self.source or ("user" if scope.agent_id is None else "agent"))
 
 
 class NameRequest(Signed):
@@ -178,6 +178,6 @@ class ListRequest(Scoped):
     limit: checks.Limit = checks.MAX_LIMIT
     include_past: StrictBool = False
     unread: StrictBool = False
-    observations: StrictBool = False
+    include_observations: StrictBool = False
     since: checks.Time | None = None
     until: checks.EndTime | None = None

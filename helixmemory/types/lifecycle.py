@@ -23,7 +23,7 @@ class Standing(Frozen):
     strength: float
     state: State
     decay: float
-    active_days: int  # since it was written or last reinforced
+    idle_days: int  # active days since it was written or last reinforced
     reinforcements: int
     credibility: float
     helpful: int
@@ -69,7 +69,7 @@ class ConsolidationReport(Frozen):
     episodes_removed: int = 0
     versions_removed: int = 0
     engines: dict[str, EngineStep] = {}
-    llm: EnrichmentReport | None = None
+    enrichment: EnrichmentReport | None = None
 
 
 class FeedbackRequest(Reference):

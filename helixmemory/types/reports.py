@@ -34,7 +34,7 @@ class BackendHealth(Frozen):
 
 
 class Health(Frozen):
-    location: str
+    home: str
     model: str | None
     memories: int
     backends: dict[str, BackendHealth]
@@ -53,9 +53,9 @@ class Delivery(Frozen):
     backend: str
     user_id: str
     memory_id: str
-    state: Literal["pending", "parked", "done"]
+    status: Literal["pending", "parked", "done"]
     attempts: int = 0
-    note: str | None = None  # why it is parked, or the engine's warning
+    detail: str | None = None  # why it is parked, or the engine's warning
 
 
 class Findings(Frozen):

@@ -270,9 +270,9 @@ def test_consolidating_exporting_and_backing_up(visit):
 
 
 def test_cards_dates_the_diary_and_letters(visit):
-    visit.call("people/set", name="Ines", who="A curator", by="agent")
+    visit.call("people/set", name="Ines", who="A curator", source="agent")
     visit.call("diary/observe", content="Hums while typing")
-    visit.call("letters/write", content="We stopped at her CV", by="agent")
+    visit.call("letters/write", content="We stopped at her CV", source="agent")
     page = visit.sign_in("people")
 
     visit.press("Edit")
@@ -306,7 +306,7 @@ def test_stored_markup_is_text_everywhere(visit, engine):
     visit.call("consolidate")
     visit.call("people/set", name=MARKUP, who=MARKUP, remember=MARKUP)
     visit.call("dates/add", what=MARKUP, on="2099-01-01")
-    visit.call("letters/stick", content=MARKUP)
+    visit.call("sticky/set", content=MARKUP)
     for call in ("letters/write", "diary/write"):
         visit.call(call, content=MARKUP, title=MARKUP)
     visit.call("flush")

@@ -49,7 +49,7 @@ async def test_a_block_has_versions_and_an_author(memory):
     first = await memory.blocks.set("user", "Ana")
     second = await memory.blocks.set("user", "Ana, a nurse", expected_version=1, agent_id="a")
 
-    assert (first.by, second.by, second.id) == ("user", "agent", first.id)
+    assert (first.source, second.source, second.id) == ("user", "agent", first.id)
     with pytest.raises(ConflictError):
         await memory.blocks.set("user", "Bo", expected_version=1)
     await memory.add("Ana, a doctor", key="user", kind="core")

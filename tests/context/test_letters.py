@@ -13,7 +13,7 @@ async def memory(open_memory):
 async def test_a_letter_is_kept_word_for_word(memory):
     await memory.add("Locker 14 sticks", pinned=True)
     text = f"  Dear me,\r\n\r\n{(await memory.wake()).text}\n\tyours  "
-    letter = await memory.letters.write(text, by="agent")
+    letter = await memory.letters.write(text, source="agent")
 
     with pytest.raises(InvalidInputError, match="letters"):
         await memory.update(letter.id, content="Something else")
@@ -46,7 +46,7 @@ async def test_a_wake_reads_a_letter_only_by_giving_all_of_it(memory):
 
 
 async def test_a_letter_is_for_the_next_conversation(memory):
-    await memory.letters.write("Try the other parser", session_id="first", by="agent")
+    await memory.letters.write("Try the other parser", session_id="first", source="agent")
 
     assert (await memory.wake(session_id="first")).text == ""
     assert "other parser" in (await memory.wake(session_id="second")).text
@@ -66,9 +66,9 @@ async def test_the_agent_cannot_destroy_or_read_what_is_not_for_it(memory):
 
 async def test_the_sticky_note_is_given_once_by_whichever_process(memory, open_memory):
     other = await open_memory(embedder="none")
-    await memory.letters.stick("Ask about lunch")
-    note = await memory.letters.stick("Ask about the exam")
-    assert await memory.letters.sticky() == note
+    await memory.sticky.set("Ask about lunch")
+    note = await memory.sticky.set("Ask about the exam")
+    assert await memory.sticky.get() == note
     assert (await other.recall("tyres", budget=5)).text == ""
     assert "exam" in (await other.recall("tyres", peek=True)).text
 
@@ -76,15 +76,15 @@ async def test_the_sticky_note_is_given_once_by_whichever_process(memory, open_m
     assert "exam" in text
     assert "lunch" not in text
     assert (await other.recall("tyres")).text == (await other.wake()).text == ""
-    assert await memory.letters.sticky() is None
+    assert await memory.sticky.get() is None
 
 
 async def test_a_sticky_note_waits_for_its_conversation_or_is_cleared(memory):
-    await memory.letters.stick("Ask about the exam", session_id="s")
+    await memory.sticky.set("Ask about the exam", session_id="s")
     assert (await memory.recall("tyres", session_id="other")).text == ""
-    assert await memory.letters.sticky()
+    assert await memory.sticky.get()
 
-    assert await memory.letters.stick("") is None
+    assert await memory.sticky.set("") is None
     assert (await memory.recall("tyres", session_id="s")).text == ""
 
 
@@ -95,18 +95,18 @@ async def test_the_diary_hides_observations_unless_asked(memory):
 
     assert [entry.content for entry in await memory.diary.list()] == ["A long walk", "Rain"]
     assert [entry.title for entry in await memory.diary.list(until="2024-05-01")] == ["Monday"]
-    assert await memory.diary.list(observations=True, limit=1) == [seen]
-    assert (seen.by, seen.is_observation) == ("agent", True)
+    assert await memory.diary.list(include_observations=True, limit=1) == [seen]
+    assert (seen.source, seen.observation) == ("agent", True)
     assert (await memory.search("walk")).hits
 
 
 @pytest.mark.parametrize("how", ["recall", "wake"])
 async def test_a_peek_leaves_the_sticky_note_for_its_own_conversation_too(memory, how):
-    await memory.letters.stick("Ask about the exam")
+    await memory.sticky.set("Ask about the exam")
     message = ["ok"] if how == "recall" else []
     assert "exam" in (await getattr(memory, how)(*message, session_id="a", peek=True)).text
     assert (await memory.recall("ok", session_id="a", peek=True)).text == ""
 
     assert "exam" in (await memory.recall("ok", session_id="a")).text
     assert (await memory.recall("ok", session_id="a")).text == ""
-    assert await memory.letters.sticky() is None
+    assert await memory.sticky.get() is None

@@ -89,7 +89,7 @@ async def test_no_call_lets_the_agent_change_what_the_user_wrote(memory):
     (id,), newer = card.ids, await memory.add("Al is a stranger")
     key = (await memory.get(id)).key
     attempts = [
-        lambda: memory.people.set("Al", who="a stranger", by="agent"),
+        lambda: memory.people.set("Al", who="a stranger", source="agent"),
         lambda: memory.people.set("bertie", remember="", agent_id="claude", project="p"),
         lambda: memory.people.delete("Al", agent_id="claude"),
         lambda: memory.update(id, content="a stranger"),
@@ -106,7 +106,7 @@ async def test_no_call_lets_the_agent_change_what_the_user_wrote(memory):
     for attempt in attempts:
         with pytest.raises(InvalidInputError):
             await attempt()
-    await memory.people.set("Al", aliases=[], by="agent")
+    await memory.people.set("Al", aliases=[], source="agent")
     await memory.lifecycle.prune(below=1)
 
     assert await memory.people.get("Al") == card
@@ -114,8 +114,8 @@ async def test_no_call_lets_the_agent_change_what_the_user_wrote(memory):
 
 
 async def test_the_agent_fills_gaps_and_the_user_overrules_it(memory):
-    await memory.people.set("Al", who="a colleague?", impression="shy", by="agent")
-    await memory.people.set("Al", aliases=["Ally"], remember="likes tea", by="agent")
+    await memory.people.set("Al", who="a colleague?", impression="shy", source="agent")
+    await memory.people.set("Al", aliases=["Ally"], remember="likes tea", source="agent")
 
     card = await memory.people.set("Al", who="my brother", impression="shy")
     assert (card.who, card.remember, card.locked) == ("my brother", "likes tea", ["who"])
@@ -130,7 +130,7 @@ async def test_the_agent_fills_gaps_and_the_user_overrules_it(memory):
 async def test_deleting_a_card_takes_every_part_and_version(memory):
     await memory.people.set("Al", who="a plumber")
     card = await memory.people.set("al", who="a pilot")
-    await memory.people.set("Al", impression="calm", by="agent")
+    await memory.people.set("Al", impression="calm", source="agent")
     assert len(await memory.history(card.ids[0])) == 2
 
     await memory.people.delete("AL")
@@ -166,7 +166,7 @@ async def test_a_shared_alias_brings_up_both_and_changes_neither(memory):
 
 async def test_fields_written_at_once_are_all_kept(memory):
     async def write(field):
-        await memory.people.set("Al", **{field: field}, by="agent")
+        await memory.people.set("Al", **{field: field}, source="agent")
 
     async with anyio.create_task_group() as group:
         for field in ("who", "remember", "impression"):
@@ -177,7 +177,7 @@ async def test_fields_written_at_once_are_all_kept(memory):
 
 
 @pytest.mark.parametrize(
-    "fields", [{"name": " "}, {"name": "Al", "who": "x" * 2001}, {"name": "Al", "by": "cat"}]
+    "fields", [{"name": " "}, {"name": "Al", "who": "x" * 2001}, {"name": "Al", "source": "cat"}]
 )
 async def test_a_bad_card_is_refused(memory, fields):
     with pytest.raises(InvalidInputError, match=list(fields)[-1]):

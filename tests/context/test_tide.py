@@ -305,11 +305,11 @@ def test_the_command_shows_it(location, run):
     with SyncHelixMemory(location, embedder="none") as memory:
         memory.tide.roll("s", chat([*TRIP, *chatter(39), "\x1b[2J"], ago(days=1)))
 
-    shown = run("tide", "s")
+    shown = run("tide", "get", "s")
 
     assert TRIP[0] in shown
     assert "\x1b" not in shown
-    assert run("tide", "s", "--roll", "--json")["rolled"] == 6
+    assert run("tide", "roll", "s", "--json")["rolled"] == 6
 
 
 @pytest.mark.parametrize("how", ["invalidated", "expired"])

@@ -27,7 +27,7 @@ async def fill(memory):
     await memory.add("Call me Annie", pinned=True)
     await memory.blocks.set("user", "Ana, a nurse")
     await memory.dates.add("Exam", in_days(1))
-    await memory.letters.stick("Ask how she slept")
+    await memory.sticky.set("Ask how she slept")
     await memory.add("Allergic to penicillin", lasting=True)
 
 
@@ -84,7 +84,7 @@ async def test_wake_keeps_to_its_scope(memory):
     await memory.add("elsewhere", pinned=True, project="q")
     await memory.add("secret", pinned=True, agent_id="b", private=True)
     await memory.letters.write("sealed", agent_id="b", private=True)
-    await memory.letters.stick("not yours", user_id="bo")
+    await memory.sticky.set("not yours", user_id="bo")
 
     context = await memory.wake(project="p", agent_id="a")
 
@@ -115,25 +115,25 @@ async def test_erase_covers_every_small_object(memory):
 @pytest.mark.on("sqlite")
 def test_the_commands(run, monkeypatch, tmp_path):
     monkeypatch.setenv("HELIXMEMORY_EMBEDDER", "none")
-    run("block", "set", "user", "Ana, a \x1b[31mnurse")
-    run("person", "set", "Alberto", "--alias", "Al", "--who", "my brother")
-    exam = run("date", "add", "Exam", str(in_days(1)), "--json")
-    letter = run("letter", "write", "Dear you", "--json")
-    run("sticky", "Ask how she slept")
+    run("blocks", "set", "user", "Ana, a \x1b[31mnurse")
+    run("people", "set", "Alberto", "--alias", "Al", "--who", "my brother")
+    exam = run("dates", "add", "Exam", str(in_days(1)), "--json")
+    letter = run("letters", "write", "Dear you", "--json")
+    run("sticky", "set", "Ask how she slept")
     run("diary", "write", "A walk")
     run("diary", "observe", "Yawns")
 
-    assert run("block", "get", "user") == "Ana, a \\x1b[31mnurse\n"
-    assert "17/4000" in run("block", "list")
-    assert "file written" in run("block", "mirror", str(tmp_path))
-    assert run("person", "get", "Al") == "Alberto (Al)\nWho: my brother\n"
-    assert "only the user" in run("person", "delete", "Al", "--agent", "a", status=2)
-    assert "(tomorrow)" in run("date", "list")
-    assert "unread" in run("letter", "list")
+    assert run("blocks", "get", "user") == "Ana, a \\x1b[31mnurse\n"
+    assert "17/4000" in run("blocks", "list")
+    assert "file written" in run("blocks", "mirror", str(tmp_path))
+    assert run("people", "get", "Al") == "Alberto (Al)\nWho: my brother\n"
+    assert "only the user" in run("people", "delete", "Al", "--agent", "a", status=2)
+    assert "(tomorrow)" in run("dates", "list")
+    assert "unread" in run("letters", "list")
     assert "Yawns" not in run("diary", "list")
     assert "how she slept" in run("wake")
-    assert run("letter", "read") == run("sticky") == "There is none\n"
-    ids = {"block": "user", "person": "Al", "date": exam["id"], "letter": letter["id"]}
+    assert run("letters", "read") == run("sticky", "get") == "There is none\n"
+    ids = {"blocks": "user", "people": "Al", "dates": exam["id"], "letters": letter["id"]}
     for group, id in ids.items():
         run(group, "delete", id)
         assert run(group, "list", "--json") == []
@@ -160,4 +160,4 @@ async def test_an_export_carries_them_all(memory, tmp_path):
         await copy.transfer.import_(tmp_path / "all.jsonl")
         for name in ("blocks", "people", "dates", "letters"):
             assert await getattr(copy, name).list() == await getattr(memory, name).list() != []
-        assert len(await copy.diary.list(observations=True)) == 1
+        assert len(await copy.diary.list(include_observations=True)) == 1

@@ -99,3 +99,12 @@ def test_text_survives_a_windows_pipe(location):
     )
 
     assert json.loads(done.stdout)["content"] == "Живу в Казани"
+
+
+def test_a_users_time_zone_and_names_are_set_and_shown(run):
+    assert "no such user" in run("users", "get", "ana", status=1)
+    run("users", "update", "ana", "--time-zone", "Asia/Tokyo", "--name", "Ana", "--name", "Nita")
+
+    assert run("users", "get", "--user", "ana", "--json")["names"] == ["Ana", "Nita"]
+    assert "Asia/Tokyo" in run("users", "list")
+    assert "time_zone" in run("users", "update", "ana", "--time-zone", "Mars", status=2)

@@ -30,15 +30,15 @@ async def travel(memory, **scope):
 
 
 async def test_with_no_model_there_is_no_report(open_with):
-    assert (await (await open_with(None)).consolidate()).llm is None
+    assert (await (await open_with(None)).consolidate()).enrichment is None
 
 
 async def test_a_run_keeps_to_its_budget_and_another_process_resumes(open_with, registry):
     memory = await open_with(Model(TRIPS), calls_per_run=2)
     await travel(memory)
 
-    first = (await memory.consolidate()).llm
-    second = (await (await open_with(Model(TRIPS))).consolidate()).llm
+    first = (await memory.consolidate()).enrichment
+    second = (await (await open_with(Model(TRIPS))).consolidate()).enrichment
 
     assert [(each.calls, each.pending) for each in (first, second)] == [(2, True), (1, False)]
     assert await derived_facts(memory) == sorted(TRIPS)
@@ -53,7 +53,7 @@ async def test_the_days_budget_is_for_all_users_and_processes(open_with):
     await travel(one, user_id="ben")
 
     await one.consolidate()
-    report = (await other.consolidate(user_id="ben")).llm
+    report = (await other.consolidate(user_id="ben")).enrichment
 
     assert (len(model.prompts), report.calls, report.pending) == (4, 1, True)
     assert "calls_per_day" in report.problems[0]
@@ -64,10 +64,10 @@ async def test_a_dry_run_calls_nothing_and_changes_nothing(open_with):
     memory = await open_with(model)
     await travel(memory)
 
-    report = (await memory.consolidate(dry_run=True)).llm
+    report = (await memory.consolidate(dry_run=True)).enrichment
 
     assert (report.due, report.calls, model.prompts, await derived_facts(memory)) == (3, 0, [], [])
-    assert (await memory.consolidate()).llm.calls == 3
+    assert (await memory.consolidate()).enrichment.calls == 3
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ async def test_bad_output_loses_nothing_and_is_given_up_until_there_is_another_m
     memory = await open_with(bad, attempts=2)
     said = await talk(memory, "s", "I visited Porto")
 
-    reports = [(await memory.consolidate()).llm for _ in range(3)]
+    reports = [(await memory.consolidate()).enrichment for _ in range(3)]
 
     assert [(r.calls, len(r.problems), r.pending, r.given_up) for r in reports] == [
         (1, 1, True, 0),
@@ -95,7 +95,9 @@ async def test_bad_output_loses_nothing_and_is_given_up_until_there_is_another_m
         (0, 0, False, 1),
     ]
     assert (await memory.list()).items == said
-    assert (await (await open_with([bad, Model(TRIPS)], attempts=2)).consolidate()).llm.calls == 1
+    assert (
+        await (await open_with([bad, Model(TRIPS)], attempts=2)).consolidate()
+    ).enrichment.calls == 1
     assert await derived_facts(memory) == ["Ana visited Porto."]
 
 
@@ -106,7 +108,7 @@ async def test_a_model_that_is_down_is_asked_once_a_run_and_the_next_takes_over(
     memory = await open_with([down, Model(TRIPS)])
     await travel(memory)
 
-    report = (await memory.consolidate()).llm
+    report = (await memory.consolidate()).enrichment
 
     assert (report.calls, len(report.facts)) == (4, 3)
     assert report.problems == ["facts: down: the function raised RuntimeError"]
@@ -121,7 +123,7 @@ async def test_a_task_that_breaks_the_model_is_kept_but_holds_up_no_other(open_w
     memory = await open_with(model, attempts=1)
     await travel(memory)
 
-    assert [len((await memory.consolidate()).llm.facts) for _ in range(2)] == [0, 2]
+    assert [len((await memory.consolidate()).enrichment.facts) for _ in range(2)] == [0, 2]
     model.scripts.clear()
     await memory.consolidate()
     assert await derived_facts(memory) == sorted(TRIPS)
@@ -139,7 +141,7 @@ async def test_a_function_that_misbehaves_is_named(open_with, function, problem)
     memory = await open_with(function, timeout=0.05)
     await talk(memory, "s", "I visited Porto")
 
-    report = (await memory.consolidate()).llm
+    report = (await memory.consolidate()).enrichment
 
     assert problem in report.problems[0]
     assert report.pending

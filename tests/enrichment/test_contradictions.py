@@ -26,7 +26,7 @@ async def test_the_older_is_superseded_whichever_came_first_and_that_can_be_undo
     old = await memory.add(OLD, occurred_at=ago(days=30))
     await memory.add("The boiler was serviced in May")
 
-    report = (await memory.consolidate()).llm
+    report = (await memory.consolidate()).enrichment
 
     event = (await memory.lifecycle.events(old.id))[0]
     assert (report.demoted, event.action, event.reason) == ([old.id], "superseded", "llm")
@@ -42,7 +42,7 @@ async def test_compatible_statements_stay_and_are_judged_once(memory):
     await memory.add(OLD)
     await memory.add("Ana bought new shoes for the marathon")
 
-    assert [(await memory.consolidate()).llm.calls for _ in range(2)] == [1, 0]
+    assert [(await memory.consolidate()).enrichment.calls for _ in range(2)] == [1, 0]
     assert len(await current(memory)) == 2
 
 
@@ -76,7 +76,7 @@ async def test_a_verdict_that_is_missing_or_not_about_the_pair_is_rejected(memor
     await memory.add(OLD)
     await memory.add(NEW)
 
-    assert (await memory.consolidate()).llm.problems
+    assert (await memory.consolidate()).enrichment.problems
     assert await current(memory) == [OLD, NEW]
 
 
@@ -89,7 +89,7 @@ async def test_a_verdict_on_words_that_changed_meanwhile_is_dropped(memory, mode
         return model.answer(data)
 
     model.scripts["on_verdicts"] = meddle
-    report = (await memory.consolidate()).llm
+    report = (await memory.consolidate()).enrichment
 
     assert (report.calls, report.demoted, report.pending) == (1, [], True)
     assert len(await current(memory)) == 2

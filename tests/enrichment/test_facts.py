@@ -25,7 +25,7 @@ async def memory(open_memory, model):
 async def test_a_finished_conversation_gives_facts_that_cite_it(memory, model):
     said = await talk(memory, "s", "I live in Porto", "> Nice!", "My cat is Biscuit")
 
-    report = (await memory.consolidate()).llm
+    report = (await memory.consolidate()).enrichment
 
     facts = [await memory.get(id) for id in report.facts]
     assert [(f.content, f.derived_from, f.source, f.occurred_at) for f in facts] == [
@@ -33,14 +33,14 @@ async def test_a_finished_conversation_gives_facts_that_cite_it(memory, model):
         (CAT, [said[2].id], "agent", said[2].occurred_at),
     ]
     assert (report.calls, report.pending, report.problems) == (1, False, [])
-    assert (await memory.consolidate()).llm.calls == 0
+    assert (await memory.consolidate()).enrichment.calls == 0
 
 
 async def test_a_conversation_that_goes_on_waits(memory):
     await talk(memory, "s", "I live in Porto")
     await memory.add("And another thing", speaker="Ana", session_id="s")
 
-    report = (await memory.consolidate()).llm
+    report = (await memory.consolidate()).enrichment
 
     assert (report.calls, report.pending) == (0, True)
 
@@ -64,7 +64,7 @@ async def test_what_is_invented_or_only_the_agents_is_left_out(memory, model):
     model.facts["Ana lives in Ghent."] = ["live in Porto"]
     await talk(memory, "s", "I live in Porto", "> I recall that your cat is Biscuit")
 
-    report = (await memory.consolidate()).llm
+    report = (await memory.consolidate()).enrichment
 
     assert await derived_facts(memory) == [PORTO]
     assert report.problems == ["facts: Model: statements that their sources do not support: 1"]
@@ -86,7 +86,7 @@ async def test_no_prompt_or_fact_crosses_a_project_or_a_visibility(memory, model
 async def test_a_fact_has_no_more_trust_and_no_longer_a_life_than_its_source(memory):
     (page,) = await talk(memory, "s", "I live in Porto", source="web", expires_at=ago(days=-3))
 
-    fact = await memory.get((await memory.consolidate()).llm.facts[0])
+    fact = await memory.get((await memory.consolidate()).enrichment.facts[0])
 
     assert (fact.source, fact.expires_at) == ("web", page.expires_at)
 
@@ -96,7 +96,7 @@ async def test_a_word_from_a_message_that_is_not_cited_goes_with_that_message(me
     _, secret = await talk(
         memory, "s", "I see my therapist Tuesday mornings downtown near work", "It is quillon"
     )
-    assert (await memory.consolidate()).llm.facts
+    assert (await memory.consolidate()).enrichment.facts
 
     await memory.delete(secret.id)
 
@@ -111,7 +111,7 @@ async def test_what_another_conversation_supports_comes_back(memory):
 
     await memory.delete(first.id)
     assert await derived_facts(memory) == [CAT]
-    (id,) = (await memory.consolidate()).llm.facts
+    (id,) = (await memory.consolidate()).enrichment.facts
 
     assert (await memory.get(id)).derived_from == [second.id]
     await memory.delete(second.id)
@@ -121,7 +121,7 @@ async def test_what_another_conversation_supports_comes_back(memory):
 
 async def test_a_fact_that_the_user_deleted_stays_away_in_any_wording(memory, model):
     both, again = await talk(memory, "s", "I live in Porto and my cat is Biscuit", "Dear Biscuit")
-    porto, _ = (await memory.consolidate()).llm.facts
+    porto, _ = (await memory.consolidate()).enrichment.facts
     await memory.delete(porto)
     await memory.delete(again.id)  # so that the first message is read again, for the cat
     model.facts["The user is living in Porto."] = model.facts.pop(PORTO)
@@ -138,7 +138,7 @@ async def test_of_two_facts_that_share_a_message_only_the_deleted_one_stays_away
     tabby = "Ana's cat is a tabby."
     model.facts = {CAT: ["cat", "Biscuit"], tabby: ["cat", "tabby"]}
     *_, echo = await talk(memory, "s", "> And the cat?", "Biscuit", "A tabby", "> A tabby!")
-    named, _ = (await memory.consolidate()).llm.facts
+    named, _ = (await memory.consolidate()).enrichment.facts
 
     await memory.delete(named)
     await memory.delete(echo.id)
@@ -162,10 +162,10 @@ async def test_what_the_user_wrote_is_not_doubled_nor_brought_back(memory):
     own = await memory.add(PORTO, occurred_at=ago(days=1))
     await talk(memory, "s", "I live in Porto")
 
-    assert (await memory.consolidate()).llm.facts == []
+    assert (await memory.consolidate()).enrichment.facts == []
     assert (await memory.lifecycle.standing(own.id)).reinforcements == 1
     await memory.delete(own.id)
-    assert (await memory.consolidate()).llm.calls == 0
+    assert (await memory.consolidate()).enrichment.calls == 0
 
 
 @pytest.mark.parametrize("act", ["delete", "erase"])
@@ -177,7 +177,7 @@ async def test_a_source_that_goes_during_the_call_leaves_nothing(memory, model, 
         return model.answer(data)
 
     model.scripts["on_facts"] = meddle
-    report = (await memory.consolidate()).llm
+    report = (await memory.consolidate()).enrichment
 
     assert (report.calls, report.facts, (await memory.list()).items) == (1, [], [])
 
@@ -186,7 +186,7 @@ async def test_erasing_leaves_no_derived_word(open_memory, location):
     model = Model({CAT: ["Biscuit"]}, topics=["Biscuit"])
     memory = await open_memory(llm=model, embedder="none", enrichment={"notes_per_topic": 1})
     await talk(memory, "s", "My cat is Biscuit")
-    assert (await memory.consolidate()).llm.pages
+    assert (await memory.consolidate()).enrichment.pages
 
     await memory.erase("default")
 
@@ -216,7 +216,7 @@ async def test_it_happens_by_itself_when_the_store_is_idle(open_memory, model):
 @pytest.mark.on("sqlite")
 async def test_an_export_carries_what_was_read_and_what_was_refused(memory, model, tmp_path):
     await talk(memory, "s", "I live in Porto", "My cat is Biscuit")
-    await memory.delete((await memory.consolidate()).llm.facts[0])
+    await memory.delete((await memory.consolidate()).enrichment.facts[0])
     await memory.transfer.export(tmp_path / "all.jsonl")
 
     async with HelixMemory(tmp_path / "copy", llm=model, embedder="none") as copy:

@@ -39,7 +39,7 @@ async def test_a_recurring_topic_gets_one_searchable_page_that_cites_its_notes(m
     assert [(s.text, s.sources) for s in page.sentences] == [(n.content, [n.id]) for n in notes]
     assert await memory.wiki.get("biscuit") == await memory.wiki.get(page.memory.id) == page
     assert (await memory.search("piano", forms=["wiki"])).hits[0].memory == page.memory
-    assert (await memory.consolidate()).llm.calls == 0
+    assert (await memory.consolidate()).enrichment.calls == 0
 
 
 async def test_tags_and_chinese_words_are_topics_too(memory):
@@ -132,17 +132,17 @@ async def test_markdown_has_footnotes_and_keeps_stored_text_as_text(memory):
 
 @pytest.mark.on("sqlite")
 def test_the_command_lists_shows_and_exports(location, run, tmp_path):
-    assert "no pages" in run("wiki")
+    assert "no pages" in run("wiki", "list")
     with SyncHelixMemory(location, llm=Model(), embedder="none") as memory:
         for note in NOTES:
             memory.add(note, tags=["../Cats"])
         memory.consolidate()
 
-    assert "../Cats" in run("wiki")
-    assert run("wiki", "../cats") == run("wiki", "--markdown")
-    assert run("wiki", "--json")[0]["topic"] == "../Cats"
-    assert "no page on dogs" in run("wiki", "dogs", status=1)
-    run("wiki", "--export", str(tmp_path / "out"))
+    assert "../Cats" in run("wiki", "list")
+    assert run("wiki", "get", "../cats") == run("wiki", "markdown")
+    assert run("wiki", "list", "--json")[0]["topic"] == "../Cats"
+    assert "no page on dogs" in run("wiki", "get", "dogs", status=1)
+    run("wiki", "markdown", "--folder", str(tmp_path / "out"))
     (file,) = (tmp_path / "out").iterdir()
     assert file.name.startswith("cats-")
-    assert file.read_text("utf-8") == run("wiki", "--markdown")
+    assert file.read_text("utf-8") == run("wiki", "markdown")

@@ -138,7 +138,7 @@ async def test_a_list_falls_back_from_one_api_to_the_other(
         async with HelixMemory(tmp_path, llm=llm, **options) as memory:
             await talk(memory, "s", "I live in Porto")
 
-            report = (await memory.consolidate()).llm
+            report = (await memory.consolidate()).enrichment
 
             assert await derived_facts(memory) == ["Ana lives in Porto."]
     assert (report.calls, len(report.problems)) == (2, 1)

@@ -14,7 +14,7 @@ def test_a_memory_is_tended_from_the_command_line(run):
     assert run("pin", new, "--json")["pinned"] is True
     assert run("feedback", new, "helpful", "--json")["reinforcements"] == 2
     assert run("update", new, "--emotion", "-0.5", "1", "--json")["emotion"]["valence"] == -0.5
-    assert "Strong 1, fading 0, faded 0" in run("standing")
+    assert "Strong 1, fading 0, faded 0" in run("overview")
     assert "Examined 2," in run("consolidate", "--dry-run")
     assert run("related", new, "--json") == []
     assert "event 99" in run("undo", "99", status=1)

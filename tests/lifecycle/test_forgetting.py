@@ -59,7 +59,7 @@ async def test_by_a_setting_being_found_reinforces_once_a_day(open_memory, calen
         await memory.search("leeks")
         standing = await memory.lifecycle.standing("leeks")
 
-    assert (standing.reinforcements, standing.active_days) == (1, 0)
+    assert (standing.reinforcements, standing.idle_days) == (1, 0)
 
 
 async def test_what_has_faded_is_still_found_and_what_is_vital_never_fades(memory, calendar):

@@ -129,7 +129,7 @@ async def test_a_memory_is_found_and_updated_after_a_mistake(chat, model, served
 
 async def test_mixed_calls_are_shared_out_and_the_turn_is_captured_once(chat, model, served, user):
     await served.memory.add(FACT, user_id=user)
-    await served.memory.letters.stick("Mention the umbrella", user_id=user)
+    await served.memory.sticky.set("Mention the umbrella", user_id=user)
     other = ("memory_", {})
     model.script = [Says("Looking.", [REMEMBER, WEATHER, REMEMBER, other]), Says("Heron. Rainy.")]
 
@@ -210,7 +210,7 @@ async def test_the_clients_own_choices_come_first(chat, model, served, user):
 
 async def test_a_read_only_token_recalls_and_stores_nothing(chat, model, served, user):
     await served.memory.add(FACT, user_id=user)
-    await served.memory.letters.stick("Mention the umbrella", user_id=user)
+    await served.memory.sticky.set("Mention the umbrella", user_id=user)
     before = (await served.memory.list(user_id=user)).items
     writer, chat.token = chat.token, served.token(user, may_write=False)
 

@@ -100,7 +100,7 @@ async def test_an_upstream_error_passes_through_unchanged(chat, model, served, u
 async def test_a_model_that_refuses_our_tools_is_asked_without_them(
     post, model, served, user, theirs
 ):
-    await served.memory.letters.stick("Buy milk", user_id=user)
+    await served.memory.sticky.set("Buy milk", user_id=user)
     refusal = JSONResponse({"error": {"message": "m does not support Tools"}}, 400)
     model.script = [refusal, Says("Hi"), refusal, refusal]
 
@@ -240,7 +240,7 @@ def test_while_the_ledger_is_away_a_token_in_use_gets_the_model_and_nothing_else
 
     monkeypatch.setattr("helixmemory.server.keyring.TRUSTED_SECONDS", 0)
     used, unused = served.token(user), served.token(user)
-    served.call(used, "letters/stick", content="Buy milk")
+    served.call(used, "sticky/set", content="Buy milk")
     monkeypatch.setattr(Tokens, "find", away)
 
     assert served.request(used, "POST", PATH, json=HELLO).status_code == 200

@@ -9,6 +9,7 @@ from helixmemory import HelixMemory, SettingsError, StoreError
 from helixmemory.concurrency import gather
 from helixmemory.server.access import Refusal
 from helixmemory.server.app import create_app
+from helixmemory.server.access import Caller
 from helixmemory.server.keyring import Keyring
 from helixmemory.server.limits import RateLimit
 from helixmemory.server.logs import DiscreetFormatter
@@ -33,6 +34,12 @@ def test_a_token_in_use_stops_working_soon_after_its_revocation(served):
     time.sleep(TRUSTED_SECONDS)
 
     assert served.post(token, "list").status_code == 401
+
+
+def test_a_token_with_terms_of_a_later_release_opens_nothing(served):
+    served.tokens._record("hm_later", Caller(user_id="ana"), expires_at="2020-01-01")
+
+    assert served.post("hm_later", "list").status_code == 401
 
 
 @pytest.mark.anyio
@@ -87,7 +94,7 @@ def test_an_agent_writes_as_itself_and_sees_no_other_agents_secrets(served):
         ("add", {"content": "I said so", "source": "user"}),
         ("add_many", {"memories": [{"content": "I said so", "source": "user"}]}),
         ("add_many", {"memories": [{"content": "I said so", "agent_id": None}]}),
-        ("people/set", {"name": "Mira", "who": "A friend", "by": "user"}),
+        ("people/set", {"name": "Mira", "who": "A friend", "source": "user"}),
         ("search", {"query": "locker", "agent_id": "butler"}),
         ("tide/roll", {"session_id": "s", "messages": [{"role": "user", "content": "I said so"}]}),
         ("transfer/export", {}),

@@ -11,13 +11,16 @@ from helixmemory import HelixMemory
 from helixmemory.server.app import operations
 from helixmemory.server.calls import CALLS
 from helixmemory.server.tokens import digest_of
+from tests.reliability.surface import breaches
+from tests.server import pinning
 
 SECRET = "Quillon"
 NOT_ROUTES = {
     "aclose",
     "transfer.backup_daily",
-    "transfer.export",
-}  # the last is `stream` to a file
+    "transfer.export",  # `stream` to a file
+    "engines.adopt",  # it reads a folder that the caller names, and every user's memories there
+}
 OPERATIONS = pytest.mark.parametrize("operation", operations(HelixMemory()), ids=lambda o: o.name)
 #: A value for each argument that some call requires. All of them name what Ana has.
 ARGUMENTS = {
@@ -69,9 +72,9 @@ def is_ana_untouched(served):
     served.call(token, "blocks/set", name="Mira", content=SECRET)
     served.call(token, "dates/add", what=f"See {SECRET}", on="2031-01-01")
     served.call(token, "letters/write", content=f"Dear {SECRET}")
-    served.call(token, "letters/stick", content=f"Call {SECRET}")
+    served.call(token, "sticky/set", content=f"Call {SECRET}")
     served.call(token, "diary/write", content=f"Met {SECRET}")
-    calls = ["letters/list", "letters/sticky", "users/get", "lifecycle/events"]
+    calls = ["letters/list", "sticky/get", "users/get", "lifecycle/events"]
 
     def picture():
         listing = served.call(token, "list", include_past=True)
@@ -106,6 +109,17 @@ def test_no_call_of_the_sdk_lacks_a_route():
     }
 
     assert calls - NOT_ROUTES == set(CALLS) == {each.call for each in operations(memory)}
+
+
+def test_no_route_or_tool_is_removed_or_changed_incompatibly(served):
+    assert breaches(pinning.load(), pinning.read(served)) == []
+
+
+def test_the_dashboards_own_routes_are_not_described(served):
+    paths = served.request(served.owner, "GET", "/openapi.json").json()["paths"]
+
+    assert "/v1/search" in paths
+    assert [path for path in paths if path.startswith(pinning.PRIVATE)] == []
 
 
 @OPERATIONS

@@ -179,7 +179,7 @@ async def test_what_the_user_wrote_on_a_card_stands(memory):
 
 async def test_a_read_only_toolbox_changes_nothing(memory):
     letter = await memory.letters.write("Water the fern")
-    await memory.letters.stick("Ask about the cat")
+    await memory.sticky.set("Ask about the cat")
     before, toolbox = (await memory.list()).items, Toolbox(memory, read_only=True)
 
     await toolbox.call("wake")

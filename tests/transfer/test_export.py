@@ -9,6 +9,7 @@ import time_machine
 
 from helixmemory import HelixMemory, InvalidInputError, Memory, NewMemory
 from helixmemory.ledger import schema
+from helixmemory.types import archive
 from tests.transfer.stores import ODD, Deriving, exported, fill, held, records, texts
 
 pytestmark = pytest.mark.anyio
@@ -74,7 +75,7 @@ async def test_fading_and_state_come_along(memory, open_other, tmp_path):
     other = await open_other()
     await other.transfer.import_(tmp_path / "all.jsonl.gz")
 
-    assert (await other.lifecycle.standing("car")).active_days == 2
+    assert (await other.lifecycle.standing("car")).idle_days == 2
     assert [r["area"] for r in await records(other) if r["type"] == "state"] == ["mood"]
 
 
@@ -148,6 +149,34 @@ async def test_a_newer_format_is_refused(memory, file):
 
     assert (report.added, report.failed) == (0, 1)
     assert "upgrade" in report.problems[0].cause
+    with pytest.raises(InvalidInputError, match=r"all\.jsonl: This export has format version 2"):
+        await memory.transfer.restore(file)
+
+
+def test_the_fields_of_version_1():
+    """A field that is added to `Memory` lands here too, where earlier releases would refuse it."""
+    memory = """id content user_id kind version agent_id project private key session_id speaker
+        source form title importance emotion pinned lasting resolved tags paths shared_with
+        metadata derived_from occurred_at expires_at created_at updated_at superseded_at
+        superseded_by retired_at outranked_by"""
+    promised = {
+        archive.Header: "type version release created_at memories user_id agent_id project",
+        archive.UserRecord: """type user_id erased erasures time_zone names active_days
+            last_active feedback""",
+        archive.DeletionRecord: "type user_id id_digest version",
+        archive.MemoryRecord: f"{memory} type standing history findings",
+        archive.PastVersion: f"{memory} replaced_at",
+        archive.Wear: "idle_days reinforcements helpful unhelpful confirmed_at last_used_at",
+        archive.Finding: "backend fact contradicts",
+        archive.EventRecord: "type user_id memory_id action reason other_id at undone_at before",
+        archive.StateRecord: "type user_id area key memory_id value",
+        archive.End: "type records",
+    }
+
+    assert archive.VERSION == 1
+    assert {model: list(model.model_fields) for model in promised} == {
+        model: names.split() for model, names in promised.items()
+    }
 
 
 async def test_a_dry_run_foresees_and_writes_nothing(memory, file):

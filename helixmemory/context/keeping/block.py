@@ -28,7 +28,7 @@ def nearest(store: "Runtime", scope: Scope) -> dict[str, Memory]:
 
 
 def write(store: "Runtime", scope: Scope, asked: BlockRequest) -> Memory:
-    revision = {"content": asked.content, "source": asked.source(scope)}
+    revision = {"content": asked.content, "source": asked.author(scope)}
     while True:  # until no other write gets in between reading and committing
         named = [block for block in shelf.kept(store).blocks(scope) if block.key == asked.name]
         old = next((b for b in named if shelf.is_at(b, scope, private=asked.private)), None)

@@ -96,7 +96,7 @@ class Card:
             who=self.note("who"),
             remember=self.note("remember"),
             impression=self.note("impression"),
-            by=shelf.author(memories[0]),
+            source=shelf.author(memories[0]),
             locked=[note for note in _LOCKABLE if self.is_locked(note)],
             ids=[memory.id for memory in memories],
             project=self.project,

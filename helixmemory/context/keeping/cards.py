@@ -39,7 +39,7 @@ def delete(store: "Runtime", scope: Scope, asked: NameRequest) -> None:
     with shelf.turn(store, scope):
         if (card := _only(store, scope, asked.name, nearby=False)) is None:
             raise NotFoundError(Message("error_no_card", name=asked.name))
-        if card.parts[0].is_users and asked.source(scope) is not Source.USER:
+        if card.parts[0].is_users and asked.author(scope) is not Source.USER:
             raise InvalidInputError(Message("error_users_card", name=card.name))
         shelf.destroy(store, scope, [part.memory for part in card.parts])
 
@@ -69,7 +69,7 @@ def _only(store: "Runtime", scope: Scope, name: str, *, nearby: bool) -> Card | 
 
 def _write(store: "Runtime", scope: Scope, asked: CardRequest, card: Card | None) -> bool:
     """False if a part was overtaken."""
-    is_user = asked.source(scope) is Source.USER
+    is_user = asked.author(scope) is Source.USER
     changes = _changes(asked, card, is_user=is_user)
     parts = card.parts if card else []
     own = next(
@@ -127,5 +127,5 @@ def _revise(store: "Runtime", part: Part, changes: dict[str, Any]) -> bool:
 def _add(store: "Runtime", scope: Scope, asked: CardRequest, fields: Fields) -> None:
     name = hashlib.sha256(spelling(fields.name).encode()).hexdigest()[:32]
     filing = {"form": Form.PERSON, "kind": Kind.RELATION, "metadata": fields.model_dump()}
-    key = f"{PERSON_KEY}{name}:{asked.source(scope)}"
+    key = f"{PERSON_KEY}{name}:{asked.author(scope)}"
     shelf.add(store, scope, asked, content=fields.text, key=key, **filing)

@@ -23,7 +23,7 @@ def observe(store: "Runtime", scope: Scope, asked: NoteRequest) -> DiaryEntry:
 
 
 def listed(store: "Runtime", scope: Scope, asked: ListRequest) -> list[DiaryEntry]:
-    forms = [Form.DIARY, Form.OBSERVATION] if asked.observations else [Form.DIARY]
+    forms = [Form.DIARY, Form.OBSERVATION] if asked.include_observations else [Form.DIARY]
     zone = shelf.zone(store, scope)
     since, until = in_utc(asked.since, zone), in_utc(asked.until, zone)
     return list(map(_shown, shelf.kept(store).formed(scope, forms, asked.limit, since, until)))
@@ -34,6 +34,6 @@ def _shown(memory: Memory) -> DiaryEntry:
         content=memory.content,
         title=memory.title,
         occurred_at=memory.moment,
-        is_observation=memory.form is Form.OBSERVATION,
+        observation=memory.form is Form.OBSERVATION,
         **shelf.common(memory),
     )

@@ -44,7 +44,7 @@ def mark_read(store: "Runtime", letter: Memory) -> Memory:
 
 def delete(store: "Runtime", scope: Scope, asked: DeleteRequest) -> None:
     letter = shelf.find(store, scope, asked.id, Form.LETTER)
-    if asked.source(scope) is not Source.USER:
+    if asked.author(scope) is not Source.USER:
         check_removal(letter)
     shelf.destroy(store, scope, [letter])
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from helixmemory.context.keeping import shelf
 from helixmemory.policy.forms import STICKY_KEY
-from helixmemory.types.keepsakes import Sticky, StickyRequest
+from helixmemory.types.keepsakes import StickyNote, StickyRequest
 from helixmemory.types.memory import Form, Kind, Memory
 from helixmemory.types.scope import Scope
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from helixmemory.runtime.runtime import Runtime
 
 
-def stick(store: "Runtime", scope: Scope, asked: StickyRequest) -> Sticky | None:
+def stick(store: "Runtime", scope: Scope, asked: StickyRequest) -> StickyNote | None:
     if not asked.content:
         shelf.destroy(store, scope, shelf.kept(store).formed(scope, [Form.STICKY]))
         return None
@@ -20,7 +20,7 @@ def stick(store: "Runtime", scope: Scope, asked: StickyRequest) -> Sticky | None
     return _shown(shelf.add(store, scope, asked, form=Form.STICKY, kind=Kind.TEMPORAL, **fields))
 
 
-def waiting(store: "Runtime", scope: Scope) -> Sticky | None:
+def waiting(store: "Runtime", scope: Scope) -> StickyNote | None:
     return next(map(_shown, unseen(store, scope)), None)
 
 
@@ -30,5 +30,5 @@ def unseen(store: "Runtime", scope: Scope) -> list[Memory]:
     return [note for note in kept.formed(scope, [Form.STICKY]) if not kept.was_seen(note)]
 
 
-def _shown(note: Memory) -> Sticky:
-    return Sticky(content=note.content, **shelf.common(note))
+def _shown(note: Memory) -> StickyNote:
+    return StickyNote(content=note.content, **shelf.common(note))

@@ -23,7 +23,7 @@ class NotePerson(Call):
     async def run(self, seat: Seat) -> Card:
         known = await seat.memory.people.get(self.name, **seat.who)
         who = seat.who if known and known.project else seat.everywhere
-        return Card.of(await seat.memory.people.set(**self.given(), by="agent", **who))
+        return Card.of(await seat.memory.people.set(**self.given(), source="agent", **who))
 
 
 class NoteDate(Call):
@@ -39,7 +39,7 @@ class NoteDate(Call):
 
     async def run(self, seat: Seat) -> Done:
         kept = await seat.memory.dates.add(
-            self.what, self.on, yearly=self.yearly, by="agent", **seat.everywhere
+            self.what, self.on, yearly=self.yearly, source="agent", **seat.everywhere
         )
         # Models are often wrong about today's date, and the distance shows it.
         return Done(id=kept.id, status=f"kept for {kept.next_on}, {kept.days_left} days from now")
@@ -57,7 +57,7 @@ class WriteLetter(Call):
 
     async def run(self, seat: Seat) -> Done:
         letter = await seat.memory.letters.write(
-            self.content, title=self.title, session_id=seat.session_id, by="agent", **seat.who
+            self.content, title=self.title, session_id=seat.session_id, source="agent", **seat.who
         )
         return Done(id=letter.id, status="written")
 
@@ -72,7 +72,7 @@ class StickyNote(Call):
     content: str = Field(description="An empty one removes the note")
 
     async def run(self, seat: Seat) -> Status:
-        note = await seat.memory.letters.stick(
-            self.content, session_id=seat.session_id, by="agent", **seat.who
+        note = await seat.memory.sticky.set(
+            self.content, session_id=seat.session_id, source="agent", **seat.who
         )
         return Status(status="stuck" if note else "removed")

@@ -159,7 +159,7 @@ def _standing(row: Row[Any], head: Head) -> Standing:
         strength=now,
         state=strength.state(now),
         decay=row.decay,
-        active_days=days,
+        idle_days=days,
         reinforcements=row.reinforcements,
         credibility=trust.credibility(row.lineage, row.merit, head.feedback),
         helpful=row.helpful,

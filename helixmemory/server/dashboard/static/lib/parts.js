@@ -14,7 +14,7 @@ export const chip = (text, tone = "plain") => h(`span.chip.${tone}`, text);
 export const note = (text) => h("p.note", text);
 export const stored = (text) => h("p.stored", { dir: "auto" }, text);
 export const byline = (kept) =>
-  kept.by === "user" ? t("by_you") : (kept.agent_id ?? t("by_agent"));
+  kept.source === "user" ? t("by_you") : (kept.agent_id ?? t("by_agent"));
 
 export const facts = (...pairs) =>
   h(

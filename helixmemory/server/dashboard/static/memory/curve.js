@@ -10,7 +10,7 @@ export const daysUntilFaded = ({ strength, decay }) =>
   Math.ceil(Math.log(strength / FADED) / decay);
 
 export function curve(standing) {
-  const { strength, decay, active_days: today } = standing;
+  const { strength, decay, idle_days: today } = standing;
   const ahead = decay && strength > FADED ? daysUntilFaded(standing) : 0;
   const span = Math.max(20, Math.ceil((today + ahead) * 1.15));
   const x = (days) => LEFT + (days / span) * (RIGHT - LEFT);

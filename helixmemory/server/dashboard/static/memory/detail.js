@@ -126,12 +126,12 @@ function origin({ memory, credibility, last_used_at: used }) {
 }
 
 function engines({ deliveries, facts: derived }) {
-  const held = ({ backend, state }) =>
-    chip(`${backend} · ${t(`delivery_${state}`)}`, DELIVERY_TONES[state]);
+  const held = ({ backend, status }) =>
+    chip(`${backend} · ${t(`delivery_${status}`)}`, DELIVERY_TONES[status]);
   return section(
     t("held_by"),
-    h("div.marks", [{ backend: "local", state: "done" }, ...deliveries].map(held)),
-    deliveries.map((each) => each.note && note(`${each.backend}: ${each.note}`)),
+    h("div.marks", [{ backend: "local", status: "done" }, ...deliveries].map(held)),
+    deliveries.map((each) => each.detail && note(`${each.backend}: ${each.detail}`)),
     derived.map((fact) => note(`${fact.backend}: ${fact.text}`)),
   );
 }

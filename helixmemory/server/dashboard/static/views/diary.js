@@ -10,12 +10,12 @@ export function view() {
   const pages = paging(refresh);
   const page = (entry) =>
     paper(entry, {
-      mark: entry.is_observation && chip(t("observation")),
+      mark: entry.observation && chip(t("observation")),
       deletion: "delete",
       refresh,
     });
   const list = live(
-    () => call("diary/list", { observations, limit: pages.limit }),
+    () => call("diary/list", { include_observations: observations, limit: pages.limit }),
     (entries) =>
       entries.length
         ? h("div.papers", entries.map(page), pages.more(entries))

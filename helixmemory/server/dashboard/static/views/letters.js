@@ -16,7 +16,7 @@ export function view() {
     return paper(letter, { mark, deletion: "letters/delete", refresh });
   };
   const list = live(
-    () => Promise.all([call("letters/list", { limit: pages.limit }), call("letters/sticky")]),
+    () => Promise.all([call("letters/list", { limit: pages.limit }), call("sticky/get")]),
     ([letters, sticky]) =>
       letters.length || sticky
         ? h(

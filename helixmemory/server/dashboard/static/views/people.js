@@ -48,7 +48,7 @@ function personCard(person, refresh) {
       "footer",
       h(
         "div.marks",
-        chip(person.by === "user" ? t("by_you") : t("by_agent")),
+        chip(person.source === "user" ? t("by_you") : t("by_agent")),
         project && chip(project),
       ),
       button(t("their_memories"), () => browse({ query: name }), { symbol: "search", bare: true }),

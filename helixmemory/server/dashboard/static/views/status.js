@@ -47,12 +47,12 @@ function health() {
   return element;
 }
 
-function store({ location, model, memories }) {
+function store({ home, model, memories }) {
   const figure = (name, value) => h("div.part", h("h3", name), h("p", value));
   const figures = [
     figure(t("view_memories"), number(memories)),
     figure(t("model"), model ?? t("no_model")),
-    figure(t("location"), location),
+    figure(t("location"), home),
   ];
   return h("section.card.figures", { "aria-label": t("store") }, figures);
 }
@@ -76,11 +76,11 @@ function outbox({ backends }, problems, refresh) {
     toast(t("retried", { count: await call("engines/retry") }));
     await refresh();
   };
-  const problem = ({ backend, user_id, memory_id, state, note: why }) =>
+  const problem = ({ backend, user_id, memory_id, status, detail }) =>
     h(
       "li.line",
-      chip(backend, state === "parked" ? "bad" : "warn"),
-      h("span.body", why ?? t(`delivery_${state}`)),
+      chip(backend, status === "parked" ? "bad" : "warn"),
+      h("span.body", detail ?? t(`delivery_${status}`)),
       user_id === me.user_id && memory_id
         ? button(t("memory"), () => showMemory(memory_id, refresh), { tone: "small" })
         : h("code", user_id),
@@ -102,7 +102,7 @@ function outbox({ backends }, problems, refresh) {
 function consolidation() {
   const outcome = h("div.part", { role: "status" });
   const run = (dry_run) => async () => {
-    const { status, examined, events, faded, links, llm, engines } = await call("consolidate", {
+    const { status, examined, events, faded, links, enrichment, engines } = await call("consolidate", {
       dry_run,
       timeout: 60,
     });
@@ -121,7 +121,7 @@ function consolidation() {
         [t("state_faded"), number(faded)],
         [t("links"), number(links)],
       ),
-      llm?.problems?.map(note),
+      enrichment?.problems?.map(note),
       Object.entries(engines).map(([name, step]) => step.detail && note(`${name}: ${step.detail}`)),
     );
   };
