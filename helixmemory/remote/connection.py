@@ -3,21 +3,20 @@
 import re
 import ssl
 import threading
-from collections.abc import Hashable
 from contextlib import aclosing, suppress
-from functools import cache
 from types import NoneType
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 from urllib.request import getproxies, proxy_bypass
 
 import anyio
 import httpx
 from anyio.lowlevel import RunVar
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from helixmemory import errors
 from helixmemory.concurrency import in_thread
 from helixmemory.i18n import Message
+from helixmemory.remote import answers
 
 T = TypeVar("T")
 
@@ -33,6 +32,12 @@ _FROM_A_PROXY: dict[int, type[errors.HelixMemoryError]] = {
     403: errors.AccessDeniedError,
     413: errors.InvalidInputError,
     **dict.fromkeys((429, 502, 503, 504), errors.StoreUnavailableError),
+}
+#: For an error that only a later release knows by name.
+_BY_STATUS = _FROM_A_PROXY | {
+    404: errors.NotFoundError,
+    409: errors.ConflictError,
+    422: errors.InvalidInputError,
 }
 _loop_mark: RunVar[object] = RunVar("helixmemory_loop")
 
@@ -78,8 +83,8 @@ class Connection:
             raise errors.StoreUnavailableError(away) from None
         if response.status_code == (204 if returns is NoneType else 200):
             with suppress(ValidationError):
-                answer = "null" if returns is NoneType else response.content
-                result: T = _adapter(cast(Hashable, returns)).validate_json(answer, extra="ignore")
+                answer = b"null" if returns is NoneType else response.content
+                result: T = answers.read(answer, returns)
                 return result
         raise self._error(response)
 
@@ -111,7 +116,8 @@ class Connection:
     def _error(self, response: httpx.Response) -> errors.HelixMemoryError:
         with suppress(ValueError, LookupError, TypeError):
             problem = response.json()["error"]
-            kind = _ERRORS.get(problem["type"], errors.HelixMemoryError)
+            nearest = _BY_STATUS.get(response.status_code, errors.HelixMemoryError)
+            kind = _ERRORS.get(problem["type"], nearest)
             if kind is errors.FlushTimeoutError:
                 return errors.FlushTimeoutError(problem["message"], problem.get("pending"))
             return kind(problem["message"])
@@ -142,8 +148,3 @@ def _checked_url(text: str) -> httpx.URL:
         if url.scheme in ("http", "https") and url.host and is_plain:
             return url
     raise errors.SettingsError(Message("error_remote_url"))
-
-
-@cache
-def _adapter(returns: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(returns)

@@ -62,7 +62,8 @@ def _explained(error: Exception) -> tuple[int, str, Message | str]:
     status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
     if status > 500:
         logger.warning("A request failed with %s", type(error).__name__)
-    return status, type(error).__name__, error.message
+    public = next(kind for kind in type(error).__mro__ if kind.__module__ == errors.__name__)
+    return status, public.__name__, error.message
 
 
 def _headers(error: Exception) -> dict[str, str]:

@@ -1,5 +1,7 @@
+import json
 import socket
 import threading
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import anyio
@@ -7,8 +9,11 @@ import pytest
 
 from helixmemory import (
     AccessDeniedError,
+    ConflictError,
     FlushTimeoutError,
+    HelixMemoryError,
     InvalidInputError,
+    Kind,
     MemoryStore,
     NewMemory,
     SettingsError,
@@ -19,6 +24,23 @@ from helixmemory import (
 from tests.support import Bare, run_python
 
 pytestmark = pytest.mark.anyio
+
+
+@contextmanager
+def answering(status, body=None):
+    """A stand-in for another program, or for a later release, which takes one request."""
+
+    class Other(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["content-length"]))
+            self.send_response(status)
+            self.send_header("location", "/elsewhere")
+            self.end_headers()
+            self.wfile.write(json.dumps(body).encode() if body else b"")
+
+    with HTTPServer(("127.0.0.1", 0), Other) as server:
+        threading.Thread(target=server.handle_request, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
 
 
 @pytest.mark.parametrize("anyio_backend", ["asyncio", "trio"])
@@ -89,18 +111,41 @@ async def test_a_server_that_never_answers_is_an_outage():
     ("status", "error"), [(200, StoreError), (307, StoreError), (502, StoreUnavailableError)]
 )
 async def test_another_programs_answer_is_named_and_no_redirect_followed(status, error):
-    class Stranger(BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["content-length"]))
-            self.send_response(status)
-            self.send_header("location", "/elsewhere")
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Stranger) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        async with connect(f"http://127.0.0.1:{server.server_port}", token="secret") as memory:
+    with answering(status) as url:
+        async with connect(url, token="secret") as memory:
             with pytest.raises(error, match=f"status {status}"):
                 await memory.delete("id")
+
+
+async def test_a_later_servers_new_fields_and_choices_are_read(served):
+    token = served.token("later")
+    served.call(token, "add", content="Likes tea")
+    answer = served.call(token, "search", query="tea") | {"took": 1}
+    answer["hits"][0]["memory"] |= {"kind": "dream", "source": "sensor", "form": "map", "mood": 1}
+    answer["backends"]["local"]["status"] = "napping"
+
+    with answering(200, answer) as url:
+        async with connect(url, token="secret") as memory:
+            result = await memory.search("tea")
+
+    found = result.hits[0].memory
+    assert (found.content, found.source, found.form.value) == ("Likes tea", "sensor", "map")
+    assert isinstance(found.kind, Kind) and found.kind not in list(Kind)
+    assert (result.backends["local"].status, result.degraded) == ("napping", True)
+    assert json.loads(result.model_dump_json())["hits"][0]["memory"]["kind"] == "dream"
+
+
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [(409, ConflictError), (503, StoreUnavailableError), (507, HelixMemoryError)],
+)
+async def test_a_later_servers_new_error_is_the_nearest_known_one(status, error):
+    with answering(status, {"error": {"type": "NewError", "message": "No", "more": 1}}) as url:
+        async with connect(url, token="secret") as memory:
+            with pytest.raises(HelixMemoryError, match=r"^No$") as raised:
+                await memory.list()
+
+    assert type(raised.value) is error
 
 
 @pytest.mark.parametrize(
