@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 #: How long a server goes on trusting a token before it asks the ledger again.
 TRUSTED_SECONDS = 0.5
 FILE_NAME = "token"
+_KNOWN_TERMS = {*Caller.model_fields, "name", "is_first"}
 
 
 class Token(Frozen):
@@ -59,8 +60,9 @@ class Tokens:
         return self._record(secret, rights, name=name), secret
 
     def find(self, digest: bytes) -> Token | None:
+        """Not one with terms that only a later release knows, as they may narrow its rights."""
         row = self._table.find(digest)
-        return None if row is None else _token(row)
+        return _token(row) if row and row.rights.keys() <= _KNOWN_TERMS else None
 
     def all(self) -> list[Token]:
         return [_token(row) for row in self._table.all()]
