@@ -313,6 +313,62 @@ async def test_a_claude_export(memory, tmp_path):
     assert (report.failed, (await memory.get("m1")).title) == (0, "Bread")
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda m: m,
+        lambda m: m | {"additional_kwargs": {}, "name": None, "id": None},
+        lambda m: {"type": m["type"], "data": m | {"response_metadata": {}}},
+        lambda m: {"lc": 1, "type": "constructor", "id": ["langchain", "Message"], "kwargs": m},
+    ],
+    ids=["trimmed", "model_dump", "messages_to_dict", "dumpd"],
+)
+async def test_a_langchain_transcript(memory, take, saved):
+    messages = [
+        {"type": "system", "content": "Be brief"},
+        {"type": "human", "content": "I keep bees"},
+        {"type": "ai", "content": "", "tool_calls": [{"name": "count"}]},
+        {"type": "tool", "content": "42"},
+        {"type": "ai", "content": [{"type": "text", "text": "How many hives?"}]},
+    ]
+
+    report = await take("chat.json", list(map(saved, messages)))
+    again = await take("state.json", {"messages": list(map(saved, messages))})
+
+    assert await turns(memory) == [("user", "I keep bees"), ("assistant", "How many hives?")]
+    assert (report.failed, again.unchanged) == (0, 2) and "(3)" in report.notes[0]
+    assert [m.metadata for m in await held(memory)] == [{}, {}]
+
+
+async def test_a_note_whose_type_is_tool_is_no_tool_call(memory, take):
+    await take("notes.json", [{"type": "tool", "content": "Search with ripgrep"}])
+
+    assert await turns(memory) == [(None, "Search with ripgrep")]
+
+
+async def test_a_telegram_export(memory, take):
+    def said(id, sender, text):
+        when = {"date": "2023-11-15T01:13:20", "date_unixtime": "1700000000"}
+        return {"id": id, "type": "message", "from": sender, "from_id": "u7", "text": text} | when
+
+    messages = [
+        {"id": 1, "type": "service", "actor": "Ines", "action": "create_group", "text": ""},
+        said(2, "Ines", ["Meet at ", {"type": "bold", "text": "six"}, "?"]),
+        said(3, "Ben", "") | {"photo": "photos/1.jpg"},
+        said(4, None, "Fine"),
+    ]
+    trip = {"name": "Trip", "type": "private_group", "id": 41, "messages": messages}
+    saved = {"type": "saved_messages", "id": 7, "messages": [said(2, "Ben", "Buy stamps")]}
+    account = {"contacts": {"list": [{"first_name": "Ines"}]}, "chats": {"list": [trip, saved]}}
+
+    one, whole = await take("result.json", trip), await take("all.json", account)
+
+    assert await turns(memory) == [("Ines", "Meet at six?"), ("u7", "Fine"), ("Ben", "Buy stamps")]
+    assert (one.failed, whole.failed, whole.unchanged) == (0, 0, 2)
+    first = (await held(memory))[0]
+    assert (first.session_id, first.title, first.occurred_at.timestamp()) == ("41", "Trip", 1.7e9)
+
+
 async def test_a_folder_of_notes(memory, tmp_path):
     (notes := tmp_path / "notes" / ".git").mkdir(parents=True)
     files = {

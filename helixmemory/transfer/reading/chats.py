@@ -1,14 +1,15 @@
-"""Takes conversations apart into messages: ChatGPT's, Claude's, and lists of role and content."""
+"""Takes conversations apart into messages, each with a speaker, a text and a session."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from helixmemory.transfer.naming import wording_digest
-from helixmemory.transfer.reading.rows import NAMES, completed, plain_name
+from helixmemory.transfer.reading import chat_exports
+from helixmemory.transfer.reading.rows import NAMES, Fields, completed, plain_name
 
-Fields = dict[str, Any]
-
-_TRANSCRIPTS = ("messages", "chat_messages", "conversation", "conversations", "turns", "history")
+_TRANSCRIPTS = (
+    *("messages", "chat_messages", "conversation", "conversations"),
+    *("turns", "history", "chat_history"),
+)
 _SPEAKERS = {"human": "user", "ai": "assistant", "gpt": "assistant", "model": "assistant"}
 _MACHINERY = ("system", "developer", "tool", "function")
 _ONLY_IN_CHATS = ("user", "assistant", "system", "tool", "function", "human", "ai", "gpt")
@@ -22,13 +23,18 @@ def is_message(value: object) -> bool:
     """Mem0's items name a role too, and in a list of people it is a job."""
     if not isinstance(value, dict):
         return False
-    named = {plain_name(name): member for name, member in value.items()}
+    named = {plain_name(name): member for name, member in chat_exports.with_role(value).items()}
     if "memory" in named:
         return False
     if "speaker" in named or "sender" in named or {"from", "value"} <= named.keys():
         return True
     is_chats = str(named.get("role")).strip().lower() in _ONLY_IN_CHATS
     return is_chats or ("role" in named and not named.keys().isdisjoint(_WORDS))
+
+
+def is_machinery(row: Fields) -> bool:
+    """For a row among messages. Anywhere else, such a `type` may be a note's category."""
+    return row.get("type") in _MACHINERY
 
 
 def unwrapped(value: Any) -> Any:
@@ -50,7 +56,7 @@ def messages_of(value: Any) -> list[Any] | None:
         return None
     whole = {plain_name(name): member for name, member in value.items()}
     if isinstance(whole.get("mapping"), dict):
-        return _in_session(list(_chatgpt(whole)), whole)
+        return _in_session(list(chat_exports.chatgpt(whole)), whole)
     for turns in (whole.get(name) for name in _TRANSCRIPTS):
         is_empty = turns == [] and whole.keys().isdisjoint(NAMES["content"])
         if is_empty or (isinstance(turns, list) and any(map(is_message, turns))):
@@ -60,6 +66,7 @@ def messages_of(value: Any) -> list[Any] | None:
 
 def spoken(message: Fields) -> Fields | None:
     """With its text as text. `None` for instructions, tool calls and attachments."""
+    message = chat_exports.with_role(message)
     fields = {name: value for name, value in message.items() if plain_name(name) not in _CALLS}
     names = {plain_name(name): name for name in message}
     if {"from", "value"} <= names.keys():
@@ -102,41 +109,8 @@ def _in_session(messages: list[Any], whole: Fields) -> list[Any]:
     ids = (whole.get(name) for name in (*NAMES["session_id"], "uuid", "id"))
     shared = {"session_id": next(filter(None, ids), None) or session_of(messages)}
     if "chat_messages" in whole:
-        whole = whole | {"title": whole.get("name")}
-        messages = list(map(_claude, messages))
+        messages = list(map(chat_exports.claude, messages))
+    whole = {"title": whole.get("name")} | whole
     for field in _OF_THE_WHOLE:
         shared[field] = next(filter(None, map(whole.get, NAMES[field])), None)
     return [completed(m, shared) if isinstance(m, dict) else m for m in messages]
-
-
-def _claude(message: Any) -> Any:
-    if not isinstance(message, dict):
-        return message
-    kept = {name: message.get(name) for name in ("sender", "text", "created_at")}
-    content = message.get("content")
-    return kept | {"id": message.get("uuid"), "content": content if content else []}
-
-
-def _chatgpt(conversation: Fields) -> Iterator[Fields]:
-    """The branch that was last on the screen, without answers that were replaced."""
-    nodes = {id: node for id, node in conversation["mapping"].items() if isinstance(node, dict)}
-    id, branch = conversation.get("current_node"), []
-    if not isinstance(id, str) or id not in nodes:
-        id = next(reversed(nodes), None)
-    while isinstance(id, str) and (node := nodes.pop(id, None)):
-        branch.append(node.get("message"))
-        id = node.get("parent")
-    for message in reversed([each for each in branch if isinstance(each, dict)]):
-        is_hidden = _member(message, "metadata", "is_visually_hidden_from_conversation")
-        is_said = not is_hidden and message.get("recipient") in (None, "all")
-        parts = _member(message, "content", "parts")
-        yield {
-            "id": message.get("id"),
-            "role": _member(message, "author", "role"),
-            "content": parts if is_said and isinstance(parts, list) else [],
-            "create_time": message.get("create_time") or None,
-        }
-
-
-def _member(message: Fields, outer: str, inner: str) -> Any:
-    return message[outer].get(inner) if isinstance(message.get(outer), dict) else None

@@ -11,11 +11,9 @@ from typing import Any
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
 from helixmemory.transfer.reading.chats import is_message
-from helixmemory.transfer.reading.rows import NAMES, Row, plain_name
+from helixmemory.transfer.reading.rows import NAMES, Fields, Row, plain_name
 from helixmemory.transfer.reading.times import AmbiguousDate, Times
 from helixmemory.types.memory import Kind, Memory
-
-Fields = dict[str, Any]
 
 TIMES = ("occurred_at", "expires_at", "created_at", "updated_at", "superseded_at", "retired_at")
 _OURS = frozenset(("id", "content", "user_id", "kind", "version", "created_at", "updated_at"))

@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from helixmemory.i18n import Message
 
+Fields = dict[str, Any]
+
 
 class Row(NamedTuple):
     line: int
@@ -59,11 +61,11 @@ def plain_name(name: str) -> str:
     return _WORD_BREAK.sub("_", name.strip(" \t\r\n\ufeff\xa0\u200b*:")).casefold()
 
 
-def fields_in(row: dict[str, Any]) -> set[str | None]:
+def fields_in(row: Fields) -> set[str | None]:
     return {_FIELD_OF.get(plain_name(name)) for name, v in row.items() if v not in (None, "")}
 
 
-def completed(row: dict[str, Any], around: dict[str, Any]) -> dict[str, Any]:
+def completed(row: Fields, around: Fields) -> Fields:
     """With what is said `around` it, unless the row says that itself, under whatever name."""
     own = fields_in(row) if around else ()
     return row | {name: v for name, v in around.items() if _FIELD_OF[plain_name(name)] not in own}

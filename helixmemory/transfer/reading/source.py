@@ -11,7 +11,7 @@ from itertools import chain, islice
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
 from helixmemory.transfer import archive
-from helixmemory.transfer.reading import chats, decoding, fields
+from helixmemory.transfer.reading import chat_exports, chats, decoding, fields
 from helixmemory.transfer.reading.documents import FORMATS, Document, lines
 from helixmemory.transfer.reading.json_files import read_document, read_lines, shared_by_rows
 from helixmemory.transfer.reading.prose import read_prose
@@ -44,6 +44,7 @@ class Source:
         self.totals: list[int] = []  # their lines
         self.groups: list[str] = []  # the names of lists, which may have meant users
         self._asked = asked
+        self._is_chat = False
 
     def rows(self) -> Iterator[Row | Bad]:
         """A fault of the whole file is its last row."""
@@ -55,7 +56,8 @@ class Source:
             if opening and isinstance(opening[0], Row) and archive.is_header(opening[0].value):
                 yield from chain(opening, rows)
                 return
-            session = chats.session_of([row.value for row in opening if isinstance(row, Row)])
+            first = [row.value for row in opening if isinstance(row, Row)]
+            session, self._is_chat = chats.session_of(first), any(map(chats.is_message, first))
             for row in chain(opening, rows):
                 yield from self._apart(row, session) if isinstance(row, Row) else [row]
         except InvalidInputError as error:
@@ -102,6 +104,7 @@ class Source:
         elif is_total(row):
             self.totals.append(row.line)
         elif (messages := chats.messages_of(row.value)) is not None:
+            self._is_chat = True
             if isinstance(row.value, dict) and self._has_text(row.value):
                 yield row._replace(value=chats.without_turns(row.value))
             for message in messages:
@@ -126,6 +129,8 @@ class Source:
             return value if isinstance(value, list) else None
         if self._has_text(value) or chats.is_message(chats.unwrapped(value)):
             return None
+        if (conversations := chat_exports.telegram_chats(value)) is not None:
+            return conversations
         lists = {n: rows for n, v in value.items() if (rows := self._rows_in(n, v)) is not None}
         dated = {name: v for name, v in value.items() if plain_name(name) in NAMES["occurred_at"]}
         shared, parts = shared_by_rows(value) | dated, list[object]()
@@ -155,6 +160,8 @@ class Source:
         value = chats.unwrapped(_as_fields(row.value))
         if not isinstance(value, dict):
             yield Bad(row.line, Message("problem_not_a_record"))
+        elif self._is_chat and chats.is_machinery(value):
+            self.unspoken += 1
         elif fields.is_ours(value) or not chats.is_message(value):
             yield row._replace(value=value)
         elif (message := chats.spoken(value)) is None:
