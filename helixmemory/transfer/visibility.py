@@ -38,15 +38,13 @@ def _parts(address: str) -> re.Match[str] | None:
 
 def _is_github(host: str, settings: BackupSettings) -> bool:
     """Or a GitHub Enterprise server, which has its API on the same host."""
-    api = _parts(settings.github_api or "")
+    api = _parts(settings.github_api)
     return bool(_GITHUB.fullmatch(host) or (api and api["host"].lower() == host))
 
 
 def _ask_github(path: str, name: str, settings: BackupSettings) -> None:
     if not (repository := _REPOSITORY.fullmatch(path)):
         raise InvalidInputError(Message("error_remote_address", remote=name))
-    if settings.github_api is None:
-        _unknown(name, Message("problem_no_github_api"))
     headers = {"Accept": "application/vnd.github+json"}
     if settings.github_token:
         headers["Authorization"] = f"Bearer {settings.github_token.get_secret_value().strip()}"

@@ -5,6 +5,7 @@ import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import httpx
 import pytest
 
 from helixmemory import InvalidInputError, StoreError
@@ -22,6 +23,19 @@ def git(*arguments):
 
 def branches(remote):
     return git("-C", remote, "for-each-ref", "--format=%(refname:short)").split()
+
+
+@pytest.fixture(autouse=True)
+def asked(monkeypatch, github):
+    """The URLs that were meant. Whichever host they name, the stand-in gets the request."""
+    meant, get = [], httpx.get
+
+    def from_the_stand_in(url, **options):
+        meant.append(url)
+        return get(github["github_api"] + httpx.URL(url).path, trust_env=False, **options)
+
+    monkeypatch.setattr(httpx, "get", from_the_stand_in)
+    return meant
 
 
 @pytest.fixture
@@ -91,12 +105,24 @@ async def test_only_a_repository_known_to_be_private_gets_a_backup(
     assert "HTTP 403" in await refusal("ssh://git@ssh.github.com:443/me/limited/")
     assert "HTTP 200" in await refusal("git@github.com:me/odd.git")
     assert "HTTP 404" in await refusal("git@github.com:me/private.git", github_token=None)
-    assert "github_api" in await refusal("git@github.com:me/private.git", github_api=None)
     assert "not the address" in await refusal("ext::anything")
     assert branches(remote) == []
 
     memory = await open_memory(backup=github | {"remote": "git@github.com:me/private.git"})
     assert f"backups/{(await memory.transfer.backup()).path.name}" in branches(remote)
+
+
+async def test_github_itself_is_asked_by_default_and_only_about_its_own(
+    open_memory, remote, stand_in_for, asked
+):
+    stand_in_for(address := "git@github.com:me/private.git")
+    memory = await open_memory(backup={"github_token": "t0ken"})
+
+    await memory.transfer.backup(remote=str(remote))
+    assert asked == []
+    await memory.transfer.backup(remote=address)
+
+    assert asked == ["https://api.github.com/repos/me/private"]
 
 
 async def test_the_address_that_git_would_really_use_is_judged(open_memory, github, remote):
