@@ -15,6 +15,10 @@ _TYPES: dict[str, type[Line]] = {m.model_fields["type"].default: m for m in get_
 _LINE_BREAKS = ("\x85", "\u2028", "\u2029")
 
 
+class NewerFormat(InvalidInputError):
+    """The file may be perfectly whole."""
+
+
 def lines(header: Header, records: Iterable[Record]) -> Iterator[str]:
     yield _line(header)
     count = 0
@@ -46,8 +50,8 @@ def parse(value: Any) -> Line:
     kind = value.get("type", "memory") if isinstance(value, Mapping) else None
     if not isinstance(kind, str) or kind not in _TYPES:
         raise InvalidInputError(Message("problem_not_a_record"))
-    if is_header(value) and value.get("version") != VERSION:
-        raise InvalidInputError(Message("error_export_too_new", version=value.get("version")))
+    if is_header(value) and isinstance(found := value.get("version"), int) and found > VERSION:
+        raise NewerFormat(Message("error_export_too_new", version=found))
     try:
         return _TYPES[kind].model_validate(value)
     except ValidationError as error:

@@ -71,6 +71,9 @@ class BackupFile:
                 )
                 for number, text in enumerate(lines, 1):  # noqa: B007 (for the message)
                     yield archive.parse(json.loads(text))
+        except archive.NewerFormat as error:
+            problem = Message("error_invalid", field=self.path, problem=error.message)
+            raise InvalidInputError(problem) from None
         except InvalidInputError as error:
             self._refuse(error.message, number)
         except (ValueError, RecursionError):

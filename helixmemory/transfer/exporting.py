@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from importlib.metadata import version
 from pathlib import Path
 from typing import IO, TypeVar
 
@@ -14,7 +15,7 @@ from helixmemory.i18n import Message
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.transfer.dumping import Snapshot, snapshot
 from helixmemory.transfer import archive, markdown, spreadsheet
-from helixmemory.types.archive import Header, MemoryRecord
+from helixmemory.types.archive import VERSION, Header, MemoryRecord
 from helixmemory.types.reports import Progress
 from helixmemory.types.scope import Scope
 from helixmemory.types.transfer import ExportFormat, ExportReport
@@ -55,7 +56,10 @@ class Export:
     def _lines(self, held: Snapshot, format: ExportFormat, count: int) -> Iterator[str]:
         if format == "jsonl":
             view = {part: getattr(self._scope, part, None) for part in Scope.__slots__}
-            header = Header(created_at=datetime.now(UTC), memories=count, **view)
+            now, release = datetime.now(UTC), version("helixmemory")
+            header = Header(
+                version=VERSION, release=release, created_at=now, memories=count, **view
+            )
             return archive.lines(header, self._counted(held.records(), count))
         memories = self._counted((m for user in held.users() for m in held.memories(user)), count)
         return spreadsheet.lines(memories) if format == "csv" else markdown.lines(memories)

@@ -43,7 +43,8 @@ Json = Annotated[dict[str, Any], AfterValidator(_storable)]
 
 class Header(Frozen):
     type: Literal["helixmemory"] = "helixmemory"
-    version: int = VERSION
+    version: Annotated[int, Field(strict=True, ge=1)]
+    release: Text | None = None  # that wrote it
     created_at: Time
     memories: Count
     user_id: checks.Name | None = None  # these three say whose view it is; none, the whole store's
@@ -116,7 +117,7 @@ class Wear(Frozen):
 
 
 class Finding(Frozen):
-    engine: Text
+    backend: Text
     fact: Text | None = None
     contradicts: Text | None = None
 

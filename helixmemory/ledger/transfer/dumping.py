@@ -135,7 +135,7 @@ class Snapshot:
         found = defaultdict(list)
         for row in self._connection.execute(query):
             if self._is_owner or row.contradicts is None:  # it may name what the reader cannot see
-                finding = Finding(engine=row.engine, fact=row.fact, contradicts=row.contradicts)
+                finding = Finding(backend=row.engine, fact=row.fact, contradicts=row.contradicts)
                 found[row.row].append(finding)
         return found
 
