@@ -2,21 +2,28 @@
 
 import threading
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, column, func, select, table
 
 from helixmemory.errors import StoreTooNewError
 from helixmemory.i18n import Message
 
 #: Oldest first. Listed here so that opening a current store need not import Alembic.
 REVISIONS = ("0001",)
+SCRIPTS = "helixmemory.ledger:migrations"
+
+stored_revision = select(func.max(table("alembic_version", column("version_num")).c.version_num))
 
 _migrating = threading.Lock()  # Alembic's `op` is a global
 
 
-def is_current(revision: str | None, store: object) -> bool:
-    """Raises for a store that a newer release wrote."""
+def refuse_newer(revision: str | None, store: str) -> None:
     if revision is not None and revision not in REVISIONS:
         raise StoreTooNewError(Message("error_too_new", path=store, format=revision))
+
+
+def is_current(revision: str | None, store: str) -> bool:
+    """Raises for a store that a newer release wrote."""
+    refuse_newer(revision, store)
     return revision == REVISIONS[-1]
 
 
@@ -26,6 +33,6 @@ def upgrade(connection: Connection) -> None:
     from alembic.config import Config
 
     config = Config(attributes={"connection": connection})
-    config.set_main_option("script_location", "helixmemory.ledger:migrations")
+    config.set_main_option("script_location", SCRIPTS)
     with _migrating:
         command.upgrade(config, REVISIONS[-1])

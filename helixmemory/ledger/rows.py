@@ -21,6 +21,8 @@ ENDING = ("superseded_at", "superseded_by", "retired_at")
 #: These change with no new version.
 DEMOTION = (*ENDING, "outranked_by")
 _BOOKKEEPING = {"id", "version", "created_at", "updated_at", *DEMOTION}
+_SAID = {name: f.default for name, f in Memory.model_fields.items() if name not in _BOOKKEEPING}
+_as_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 select_memories = select(*(memories.c[field] for field in _FIELDS), memories.c.row)
 
@@ -40,17 +42,23 @@ def stored(row: Sequence[Any]) -> Stored:
 
 
 def columns(memory: Memory, change: int) -> dict[str, Any]:
-    values: dict[str, Any] = dict(vars(memory), change=change)
-    for field in _TIMES:
-        if values[field] is not None:
-            values[field] = to_micros(values[field])
-    return values | {
-        "emotion": memory.emotion and vars(memory.emotion),
+    return _plain_values(memory) | {
+        "change": change,
         "key_scope": key_scope(memory),
         "fingerprint": fingerprint(memory),
         "weight": strength.weight(memory),
         "decay": strength.decay(memory),
     }
+
+
+def _plain_values(memory: Memory) -> dict[str, Any]:
+    values = dict(vars(memory))
+    if memory.emotion:
+        values["emotion"] = {name: float(value) for name, value in memory.emotion}
+    for field in _TIMES:
+        if values[field] is not None:
+            values[field] = to_micros(values[field])
+    return values
 
 
 def key_scope(memory: Memory) -> bytes | None:
@@ -60,15 +68,19 @@ def key_scope(memory: Memory) -> bytes | None:
 
 
 def fingerprint(memory: Memory) -> bytes | None:
-    """Equal where two writes say exactly the same. Episodes are events, and never repeat."""
+    """Equal where two writes say exactly the same. Episodes are events, and never repeat.
+
+    Fields at their default are left out, so that a release can add one and keep what is stored.
+    """
     if memory.kind is Kind.EPISODE:
         return None
-    return digest(*(getattr(memory, field) for field in _FIELDS if field not in _BOOKKEEPING))
+    values = _plain_values(memory)
+    return digest({name: values[name] for name, usual in _SAID.items() if values[name] != usual})
 
 
 def digest(*parts: object) -> bytes:
-    text = json.dumps(parts, sort_keys=True, default=str)
-    return hashlib.blake2b(text.encode(), digest_size=16).digest()
+    """Part of the stored format, and of exports."""
+    return hashlib.blake2b(_as_json(parts).encode(), digest_size=16).digest()
 
 
 def now_micros() -> int:

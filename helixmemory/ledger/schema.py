@@ -179,6 +179,7 @@ events = Table(
     _required("before", JSON),  # what undoing it needs
     Index("events_by_memory", "row"),
     Index("events_by_user", "user_id", "number"),
+    Index("events_by_other", "user_id", "other_id"),
     sqlite_autoincrement=True,
 )
 

@@ -6,8 +6,8 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, delete, select
 
 from helixmemory.ledger.databases.base import Database, upsert
-from helixmemory.ledger.schema import user_state, users
-from helixmemory.ledger.users import lock_user
+from helixmemory.ledger.schema import user_state
+from helixmemory.ledger.users import is_listed, lock_user
 
 
 def read(connection: Connection, user_id: str, area: str, key: str) -> Any:
@@ -49,7 +49,7 @@ class UserState:
         with self._database.writing() as connection:
             lock_user(connection, user_id)
             value = edit(read(connection, user_id, area, key))
-            if connection.scalar(select(~users.c.erased).where(users.c.id == user_id)):
+            if is_listed(connection, user_id):
                 write(connection, user_id, area, key, value)
             return value
 

@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 
 from sqlalchemy import Connection, Executable, bindparam, case, func, or_, select, update
 
-from helixmemory.ledger.databases.base import Database, upsert
+from helixmemory.ledger.databases.base import Database, store_name, upsert
+from helixmemory.ledger.migrating import refuse_newer, stored_revision
 from helixmemory.ledger.schema import encodings, memories, users
 from helixmemory.policy.trust import Votes
 from helixmemory.types.memory import User
@@ -24,7 +25,7 @@ BLANK: dict[str, Any] = {
 _HEAD = select(*(users.c[name] for name in ("epoch", "change", *BLANK))).where(
     users.c.id == bindparam("user_id")
 )
-
+_IS_LISTED = select(~users.c.erased).where(users.c.id == bindparam("user_id"))
 
 # Yesterday is no new day, as hosts disagree at midnight. An earlier one is: a clock was put right.
 _is_new_day = or_(
@@ -53,10 +54,20 @@ class Head(NamedTuple):
     feedback: Votes
 
 
-def next_change(connection: Connection, user_id: str) -> int:
-    """Locks the user's row until the commit, so that number order is commit order."""
-    number: int = connection.scalar(_count_change(connection.dialect.name), {"id": user_id})
-    return number
+def next_change(connection: Connection, user_id: str, *, enlist: bool = False) -> int:
+    """Locks the user's row until the commit, so that number order is commit order.
+
+    A user who is new or erased is listed only by a change that says `enlist`. So background work
+    that was overtaken by an erasure does not bring them back.
+    """
+    counting = _count_change(connection.dialect.name)
+    counted = connection.execute(counting, {"id": user_id, "erased": not enlist}).one()
+    refuse_newer(counted.revision, store_name(connection))  # it may have been upgraded meanwhile
+    return int(counted.change)
+
+
+def is_listed(connection: Connection, user_id: str) -> bool:
+    return bool(connection.scalar(_IS_LISTED, {"user_id": user_id}))
 
 
 def count_day(connection: Connection, user_id: str, day: int) -> int:
@@ -75,11 +86,11 @@ def lock_user(connection: Connection, user_id: str, *, wait: bool = True) -> boo
 
 @cache
 def _count_change(dialect: str) -> Executable:
-    first = upsert(dialect, users).values(epoch=0, change=1, erased=False, consolidated=0, **BLANK)
-    later = {"change": users.c.change + 1, "erased": False}
+    first = upsert(dialect, users).values(epoch=0, change=1, consolidated=0, **BLANK)
+    later = {"change": users.c.change + 1, "erased": users.c.erased & first.excluded.erased}
     statement: Executable = first.on_conflict_do_update(
         index_elements=["id"], set_=later
-    ).returning(users.c.change)
+    ).returning(users.c.change, stored_revision.scalar_subquery().label("revision"))
     return statement
 
 
@@ -114,7 +125,7 @@ class UserTable:
 
     def set(self, user_id: str, values: Mapping[str, Any]) -> User:
         with self._database.writing() as connection:
-            next_change(connection, user_id)
+            next_change(connection, user_id, enlist=True)
             zone = connection.execute(_HEAD, {"user_id": user_id}).one().time_zone
             if values:
                 connection.execute(update(users).where(users.c.id == user_id).values(values))

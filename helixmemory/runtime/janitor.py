@@ -10,6 +10,7 @@ from functools import partial
 
 from helixmemory.backends.window import index_more
 from helixmemory.errors import StoreError
+from helixmemory.language.caching import forget_texts
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.rows import digest
 from helixmemory.lifecycle.usage import Usage
@@ -22,6 +23,7 @@ _PAUSE = 0.5
 _LONGEST_PAUSE = 5.0
 _LONGEST_STINT = 2.0
 _CLOSING_SECONDS = 3.0
+_TEXTS_CACHED_SECONDS = 300.0
 _COMPACTION_DELAY = 30.0
 _COMPACTED_UNASKED_BYTES = 32_000_000  # writers wait for it, so it must be quick
 
@@ -40,6 +42,7 @@ class Janitor:
         self._reencoder = reencoder
         self._log_has_secrets = True  # a process may have died between a delete and the truncation
         self._compaction_due: float | None = None
+        self._texts_forgotten = time.monotonic()
         self._failure: str | None = None
         self._woken = threading.Event()
         self._is_stopping = False
@@ -59,7 +62,8 @@ class Janitor:
             self.scrub()
 
     def scrub(self, patience: float = 0.2) -> bool:
-        """Rids the WAL of deleted text. If a reader is in the way, that is tried again later."""
+        """Rids caches and the WAL of deleted text. If a reader is in the way, it is tried again."""
+        forget_texts()
         self._log_has_secrets = False
         is_clean = False
         try:
@@ -93,11 +97,18 @@ class Janitor:
             self._ledger.database.compact(_COMPACTED_UNASKED_BYTES)
             self.scrub()
 
+    def _forget_texts_if_due(self) -> None:
+        """Another process may have deleted them."""
+        if time.monotonic() - self._texts_forgotten > _TEXTS_CACHED_SECONDS:
+            self._texts_forgotten = time.monotonic()
+            forget_texts()
+
     def _round(self) -> float:
         """Gives the seconds until the next."""
         self._compact_if_due(by=time.monotonic())
         if self._log_has_secrets:
             self.scrub(patience=0)
+        self._forget_texts_if_due()
         self._usage.flush_if_due()
         self._reencoder.follow_the_store()
         self._fleet.host_files.keep_in_touch()

@@ -103,7 +103,7 @@ class Replay:
             return matches
         encoded = self._encode(matches, zone, {})
         with self.target.writing() as connection:
-            change = Change(connection, scope.user_id)
+            change = Change(connection, scope.user_id, enlist=True)
             matches = self._match(connection, scope, records)
             loading.load_memories(change, matches, self._encode(matches, zone, encoded))
             change.finish()

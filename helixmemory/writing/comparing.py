@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from helixmemory.backends.local import LocalBackend, Position
 from helixmemory.index import kin, layout
 from helixmemory.index.arrays import Floats, highest
 from helixmemory.index.days import local_date
+from helixmemory.language.caching import text_cache
 from helixmemory.ledger.changing.adding import Draft, Relation
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.policy import claims
@@ -20,7 +20,7 @@ from helixmemory.policy.eligibility import is_statement
 from helixmemory.types.memory import Memory
 from helixmemory.types.scope import Filters, Scope
 
-_read_claim = lru_cache(maxsize=4096)(claims.read_claim)
+_read_claim = text_cache(4096)(claims.read_claim)
 
 
 class Neighbour(NamedTuple):

@@ -64,7 +64,7 @@ def add(connection: Connection, drafts: Sequence[Draft]) -> list[Written]:
         by_user.setdefault(draft.memory.user_id, []).append(draft)
     # Users are locked in one order everywhere, so that two batches cannot deadlock.
     now = drafts[0].memory.created_at if drafts else None
-    changes = {user: Change(connection, user, now) for user in sorted(by_user)}
+    changes = {user: Change(connection, user, now, enlist=True) for user in sorted(by_user)}
     written = {user: iter(_Batch(changes[user], by_user[user]).add()) for user in changes}
     announce(connection, (share for change in changes.values() for share in change.shares))
     return [next(written[draft.memory.user_id]) for draft in drafts]

@@ -23,11 +23,18 @@ _CONFIRMED = select(memories.c.confirmed_at).where(memories.c.row == bindparam("
 class Change:
     """`finish` it last, since spaces are locked after users."""
 
-    def __init__(self, connection: Connection, user_id: str, now: datetime | None = None) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        user_id: str,
+        now: datetime | None = None,
+        *,
+        enlist: bool = False,
+    ) -> None:
         self.connection = connection
         self.user_id = user_id
         self.now = now or datetime.now(UTC)
-        self.number = next_change(connection, user_id)
+        self.number = next_change(connection, user_id, enlist=enlist)
         self.shares: list[Share] = []
         # Similar statements meet the same few neighbours again and again.
         self._found: dict[str, Stored] = {}

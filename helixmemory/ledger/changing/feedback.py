@@ -9,7 +9,7 @@ from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.databases.base import upsert
 from helixmemory.ledger.rows import Stored, slices
 from helixmemory.ledger.schema import memories, users, uses
-from helixmemory.ledger.users import count_day, lock_user
+from helixmemory.ledger.users import count_day, is_listed, lock_user
 
 
 def vote(change: Change, entry: Stored, helpful: bool) -> None:
@@ -29,7 +29,7 @@ def record_use(
 ) -> list[int]:
     """Gives the rows of the memories, which `used_at` names by id."""
     lock_user(connection, user_id)
-    if not connection.scalar(select(~users.c.erased).where(users.c.id == user_id)):
+    if not is_listed(connection, user_id):
         return []
     for day in sorted(days):
         count_day(connection, user_id, day)

@@ -34,6 +34,7 @@ class Database(ABC):
         self.name = name  # for messages, so without a password
         self._engine = engine
         self._closed = False
+        engine.update_execution_options(store_name=name)
         fork_gate.watch(engine)
 
     @contextmanager
@@ -109,6 +110,10 @@ class Database(ABC):
         self._closed = True
         with fork_gate:
             self._engine.dispose()
+
+
+def store_name(connection: Connection) -> str:
+    return str(connection.get_execution_options()["store_name"])
 
 
 def upsert(dialect: str, table: Table) -> Any:

@@ -31,7 +31,7 @@ from helixmemory.errors import (
 from helixmemory.i18n import Message
 from helixmemory.ledger.databases.base import ENGINE_OPTIONS, Database
 from helixmemory.ledger.databases.precompiled import AMONG_ROWS, Reading, Rows, compiled
-from helixmemory.ledger.migrating import is_current, upgrade
+from helixmemory.ledger.migrating import is_current, stored_revision, upgrade
 
 try:
     import psycopg
@@ -41,6 +41,7 @@ except ImportError as missing:
 
 DEFAULT_SCHEMA = "helixmemory"
 _MIGRATION_LOCK = 0x68656C6978  # "helix"
+_LOCK_ALL_USERS = "LOCK TABLE users IN EXCLUSIVE MODE"
 # So that a server which has vanished is an error within seconds. The URL may set them otherwise.
 _CONNECTION_DEFAULTS = {
     "application_name": "helixmemory",
@@ -109,6 +110,8 @@ class Postgres(Database):
                 connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
                 if not self._is_current(connection):
                     self._create_schema(connection)
+                    if self._tables(connection):  # the writers of an older release wait here
+                        connection.exec_driver_sql(_LOCK_ALL_USERS)
                     upgrade(connection)
         with self.reading() as connection:
             self.pgvector = connection.exec_driver_sql(
@@ -126,8 +129,7 @@ class Postgres(Database):
         if not {"alembic_version", "memories"} <= tables:
             cause = Message("problem_not_a_ledger")
             raise StoreDamagedError(Message("error_damaged", path=self.name, cause=cause))
-        revision = connection.exec_driver_sql("SELECT max(version_num) FROM alembic_version")
-        return is_current(revision.scalar(), self.name)
+        return is_current(connection.scalar(stored_revision), self.name)
 
     def _create_schema(self, connection: Connection) -> None:
         # `IF NOT EXISTS` would demand the right to create it, even where an admin already has.
@@ -143,7 +145,7 @@ class Postgres(Database):
             "BEGIN" if durable else "BEGIN; SET LOCAL synchronous_commit = off"
         )
         if exclusive:
-            connection.exec_driver_sql("LOCK TABLE users IN EXCLUSIVE MODE")
+            connection.exec_driver_sql(_LOCK_ALL_USERS)
         yield
 
     def continue_numbering(self, connection: Connection, table: Table, after: int) -> None:

@@ -95,10 +95,19 @@ class SQLite(Database):
                 # Never open an existing file: closing it would drop this process's SQLite locks.
                 os.close(os.open(self._path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
             if not self._is_current():
-                with self.reading() as connection:
-                    connection.exec_driver_sql("PRAGMA journal_mode=WAL")
-                with self.writing() as connection:
-                    upgrade(connection)
+                self._upgrade()
+
+    def _upgrade(self) -> None:
+        with self.reading() as connection:
+            try:
+                connection.exec_driver_sql("PRAGMA journal_mode=WAL")
+                # SQLite alters a table by copying and dropping it, and the drop would cascade.
+                connection.exec_driver_sql("PRAGMA foreign_keys=OFF")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                upgrade(connection)
+                connection.commit()
+            finally:
+                connection.invalidate()  # so that nothing else runs without foreign keys
 
     @contextmanager
     def _transaction(

@@ -40,9 +40,10 @@ def replace_encoding(connection: Connection, row: int, encoding: Encoding) -> No
 
 
 def _outdated(analyzer: str, model: str | None) -> ColumnElement[bool]:
+    """What a later analyzer made is left alone, or two releases would undo each other's work."""
     # Spelt as ranges, which an index can answer, so that asking often costs nothing.
     made_by = encodings.c
-    ranges = [made_by.analyzer < analyzer, made_by.analyzer > analyzer]
+    ranges = [made_by.analyzer < analyzer]
     if model is not None:
         others = (made_by.model < model, made_by.model > model)
         ranges += [and_(made_by.analyzer == analyzer, other) for other in others]

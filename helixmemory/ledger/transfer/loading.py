@@ -29,7 +29,7 @@ from helixmemory.ledger.schema import (
 )
 from helixmemory.ledger.transfer import journal
 from helixmemory.ledger.transfer.matching import Match
-from helixmemory.ledger.users import BLANK, lock_user, next_change
+from helixmemory.ledger.users import BLANK, is_listed, lock_user, next_change
 from helixmemory.policy import trust
 from helixmemory.policy.eligibility import may_cite
 from helixmemory.types.archive import (
@@ -48,7 +48,7 @@ _INSERT = insert(memories).returning(memories.c.id, memories.c.row)
 
 def vacate(connection: Connection, user_id: str) -> None:
     """Empties a user for a restore. Unlike an erasure, it enters nothing in the journal."""
-    if not connection.scalar(select(~users.c.erased).where(users.c.id == user_id)):
+    if not is_listed(connection, user_id):
         return
     change, own = Change(connection, user_id), memories.c.user_id == user_id
     for row, spaces in connection.execute(
@@ -92,7 +92,7 @@ def load_user(connection: Connection, user: UserRecord) -> None:
         return
     profile = user.model_dump(mode="json", include=set(BLANK))
     profile["last_active"] = user.last_active and user.last_active.toordinal()
-    next_change(connection, user.user_id)
+    next_change(connection, user.user_id, enlist=True)
     if given := {name: value for name, value in profile.items() if value}:
         connection.execute(update(users).where(users.c.id == user.user_id).values(given))
 
@@ -133,7 +133,7 @@ def load_state(connection: Connection, scope: Scope, records: Sequence[StateReco
         for record in records
         if record.memory_id is None or record.memory_id in rows
     ]
-    if entries and connection.scalar(select(~users.c.erased).where(users.c.id == scope.user_id)):
+    if entries and is_listed(connection, scope.user_id):
         insert = upsert(connection.dialect.name, user_state)
         connection.execute(insert.on_conflict_do_nothing(), entries)
 
@@ -239,7 +239,11 @@ def _attach(connection: Connection, placed: Sequence[tuple[int, MemoryRecord]]) 
         for row, record in placed
         for past in record.history
     ]
-    found = [vars(each) | {"row": row} for row, record in placed for each in record.findings]
+    found = [
+        {"row": row, "engine": each.backend, "fact": each.fact, "contradicts": each.contradicts}
+        for row, record in placed
+        for each in record.findings
+    ]
     used = [
         {"row": row, "last_used_at": to_micros(record.standing.last_used_at)}
         for row, record in placed

@@ -248,6 +248,7 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_index("events_by_memory", "events", ["row"])
+    op.create_index("events_by_other", "events", ["user_id", "other_id"])
     op.create_index("events_by_user", "events", ["user_id", "number"])
     op.create_table(
         "findings",
