@@ -82,6 +82,8 @@ async def test_the_sticky_note_is_given_once_by_whichever_process(memory, open_m
 async def test_a_sticky_note_waits_for_its_conversation_or_is_cleared(memory):
     await memory.sticky.set("Ask about the exam", session_id="s")
     assert (await memory.recall("tyres", session_id="other")).text == ""
+    assert (await memory.wake(session_id="other")).text == (await memory.wake()).text == ""
+    assert "exam" in (await memory.wake(session_id="s", peek=True)).text
     assert await memory.sticky.get()
 
     assert await memory.sticky.set("") is None

@@ -75,9 +75,10 @@ def _gather(
     letters = [
         each for each in kept.unread(scope) if not session_id or each.session_id != session_id
     ]
+    notes = [note for note in sticky.unseen(store, scope) if note.session_id in (None, session_id)]
     items = [
         *salient["lasting"][:_FOREMOST],
-        *(_Item("sticky note", sticky_line(note)) for note in sticky.unseen(store, scope)),
+        *(_Item("sticky note", sticky_line(note)) for note in notes),
         *(_Item("date", line) for line in days if line.news_since),
         *(
             _Item("block", Line(b, "core block", b.content))
