@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-from pydantic import BaseModel
 
 from helixmemory.cli.session import Session, option, subcommand
 from helixmemory.cli.setup.clients import CLIENTS
@@ -70,13 +69,11 @@ def _working_directory() -> Path:
 
 @contextmanager
 def _importing_quickly() -> Iterator[None]:
-    """The SDK defines hundreds of models, and uses a few. This halves the time that it takes."""
+    """The SDK defines hundreds of models, which stay: looking for garbage among them is wasted."""
     gc.disable()
-    BaseModel.model_config["defer_build"] = True
     try:
         yield
     finally:
-        del BaseModel.model_config["defer_build"]
         gc.freeze()
         gc.enable()
 
