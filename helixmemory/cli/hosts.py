@@ -13,9 +13,7 @@ def install_hermes(session: Session, hermes_home: Path | None) -> None:
     from helixmemory.integrations.hermes import installing  # says so if Hermes is missing
 
     home = hermes_home.expanduser().absolute() if hermes_home else installing.default_home()
-    replaced = installing.install(
-        home, {**session.options, "location": session.options.get("home")}
-    )
+    replaced = installing.install(home, session.options)
 
     def tell() -> None:
         session.tell("cli_hermes_installed", path=home)

@@ -8,11 +8,15 @@ from weakref import WeakKeyDictionary
 
 from helixmemory.blocking import Portal
 from helixmemory.client import HelixMemory
+from helixmemory.errors import InvalidInputError
+from helixmemory.i18n import Message
 from helixmemory.sync import SyncHelixMemory
+from helixmemory.types.inputs import Scoped
+from helixmemory.types.scope import Scope
 
 T = TypeVar("T")
 
-#: A store, or the location of one. `None` is the default location.
+#: A store, or the home of one. `None` is the default home.
 Where: TypeAlias = HelixMemory | SyncHelixMemory | str | os.PathLike[str] | None
 
 
@@ -32,6 +36,7 @@ class Link:
         if memory is None or isinstance(memory, str | os.PathLike):
             memory = self._shared(HelixMemory(memory))
         self.memory: HelixMemory = memory._target if isinstance(memory, SyncHelixMemory) else memory
+        check_store(self.memory)
 
     def run(self, coroutine: Coroutine[Any, Any, T]) -> T:
         return self.portal.run(coroutine)
@@ -57,3 +62,14 @@ class Link:
         """Whether it was the last of the store's owners."""
         with _changing:
             return _owners.pop(self, None) is not None and self.memory not in _owners.values()
+
+
+def check_store(memory: object) -> None:
+    """What `connect` gives lacks the small objects, and cannot look across users."""
+    if not isinstance(memory, HelixMemory):
+        raise InvalidInputError(Message("error_host_store", what=type(memory).__name__))
+
+
+def scope_of(memory: HelixMemory, **who: Any) -> Scope:
+    """With the store's own defaults filled in."""
+    return memory._handle.scope(Scoped.of(**who))

@@ -27,7 +27,7 @@ class HelixSession:
     """Run with `session=session, run_config=session.run_config()`.
 
     `session` keeps the transcript; given only an id, that is kept in this process. `memory` is a
-    `HelixMemory`, or its location. `budget` is in tokens, for recall.
+    `HelixMemory`, or its home. `budget` is in tokens, for recall.
     """
 
     def __init__(

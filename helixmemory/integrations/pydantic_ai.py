@@ -27,7 +27,7 @@ __all__ = ["HelixCapability"]
 class HelixCapability(AbstractCapability[Any]):
     """Recalls before the model is called, captures the turn after a run, and offers tools.
 
-    `memory` is a `HelixMemory`, or its location. The user is the run's `user_id`, or else the one
+    `memory` is a `HelixMemory`, or its home. The user is the run's `user_id`, or else the one
     given here; a function of the run's context decides alone. `budget` is in tokens, for recall.
     """
 

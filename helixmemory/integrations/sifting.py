@@ -55,10 +55,11 @@ class Sieve:
         )
         found = await self._admitted(result.hits)
         if len(found) < limit and result.counts.nominated >= depth:
-            found = await self._rank(query, [each.id async for each in self.scan()])
+            found = await self.rank(query, [each.id async for each in self.scan()])
         return found[:limit]
 
-    async def _rank(self, query: str, ids: Sequence[str]) -> list[Scored]:
+    async def rank(self, query: str, ids: Sequence[str]) -> list[Scored]:
+        """As if there were no others."""
         handle, user = self.memory._handle, self.user_id
         rows = await handle.call(lambda store: store.ledger.queries.rows_of(user, ids))
         reader, found = (await handle.runtime()).reader, []

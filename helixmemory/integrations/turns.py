@@ -1,14 +1,17 @@
 """What each agent host does around a model call: recall before it, and capture after it."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from helixmemory.client import HelixMemory
 from helixmemory.errors import ConflictError, NotFoundError, StoreError
+from helixmemory.integrations.link import scope_of
 from helixmemory.integrations.messages import text_of
 from helixmemory.integrations.tools import Toolbox
 from helixmemory.integrations.tools.definition import Who
@@ -16,6 +19,7 @@ from helixmemory.policy.quoting import without_recalled
 from helixmemory.types.checks import MAX_BATCH, MAX_CONTENT
 from helixmemory.types.inputs import NewMemory, Scoped
 from helixmemory.types.memory import Source
+from helixmemory.types.scope import Scope
 
 logger = logging.getLogger(__name__)
 
@@ -46,6 +50,10 @@ class Conversation:
 
     def __post_init__(self) -> None:
         Scoped.of(**self.who)
+
+    @cached_property
+    def scope(self) -> Scope:
+        return scope_of(self.memory, **self.who)
 
     def toolbox(self, names: Sequence[str]) -> Toolbox:
         return Toolbox(
@@ -93,8 +101,9 @@ class Conversation:
             await self.memory.delete(self.id_of(turn), **self.who)
 
     def id_of(self, turn: Turn) -> str:
-        named = [self.session_id, self.who["agent_id"], self.who["project"], *turn]
-        return "turn-" + hashlib.blake2b(ascii(named).encode(), digest_size=16).hexdigest()
+        """Stored for good: a later release must recognise the turn by it."""
+        named = [self.session_id, self.scope.agent_id, self.scope.project, *turn]
+        return "turn-" + hashlib.blake2b(json.dumps(named).encode(), digest_size=16).hexdigest()
 
     def _episode(self, turn: Turn) -> NewMemory | None:
         text = turn.text[:MAX_CONTENT].encode(errors="replace").decode()

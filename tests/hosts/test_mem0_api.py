@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from helixmemory import NewMemory, StoreClosedError
+from helixmemory import InvalidInputError, NewMemory, StoreClosedError, connect
 from helixmemory.integrations.mem0 import AsyncMemory, IgnoredWarning, Memory, ValidationError
+from helixmemory.integrations.tools import Toolbox
 
 ANA = {"user_id": "ana"}
 EXAMPLE = Path(__file__).parents[2] / "examples/hosts/mem0_api.py"
@@ -53,6 +54,7 @@ def test_it_warns_once_about_what_it_ignores_and_shows_no_secret(store):
     first, *others = (str(warning.message) for warning in caught)
     assert "llm, vector_store" in first
     assert "sk-1" not in first
+    assert caught[0].filename == __file__
     assert [text.split()[-1] for text in others] == ["prompt", "limt"]
 
 
@@ -60,6 +62,35 @@ def test_a_repeat_is_left_out_only_in_its_own_scope(m):
     scopes = [ANA | {"run_id": "r"}, ANA, ANA, {"agent_id": "a"}, {"agent_id": "a"}]
 
     assert [len(texts(m.add("Drinks tea", **scope))) for scope in scopes] == [1, 1, 0, 1, 0]
+
+
+def test_manners_and_a_question_asked_again_crowd_out_no_fact(m):
+    for text in ("I live in Lisbon", "Where do I live?", "Thanks a lot!"):
+        m.add(text, **ANA)
+    m.add("Where do I live?", user_id="bo", infer=False)
+
+    assert texts(m.get_all(**ANA)) == ["Where do I live?", "I live in Lisbon"]
+    assert texts(m.search("where do I live", **ANA)) == ["I live in Lisbon"]
+    assert texts(m.search("Where do I live?", user_id="bo")) == ["Where do I live?"]
+
+
+def test_the_stored_layout_is_the_released_one(m, store):
+    said = {"role": "user", "content": "Drinks tea", "name": "Ana"}
+    details = {"agent_id": "a", "run_id": "r", "metadata": {"original_id": 7}, "infer": False}
+    id = m.add(said, **ANA, **details)["results"][0]["id"]
+
+    stored = store.get(id, **ANA)
+
+    ids = {"agent_id": "a", "run_id": "r", "role": "user", "actor_id": "Ana"}
+    assert stored.metadata == {"original_id": 7, "_mem0": {"id": id, "has_user": True}} | ids
+    assert (stored.agent_id, stored.session_id) == ("a", "r")
+    assert m.get(id)["metadata"] == {"original_id": 7}
+
+
+@pytest.mark.parametrize("adapter", [lambda remote: Memory(memory=remote), Toolbox])
+def test_a_remote_store_is_refused_at_once(adapter):
+    with pytest.raises(InvalidInputError, match="not RemoteMemory"):
+        adapter(connect("http://127.0.0.1:9", token="never-sent"))
 
 
 def test_consolidation_never_mixes_scopes_or_metadata(m, store):

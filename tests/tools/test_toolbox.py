@@ -57,14 +57,14 @@ async def test_a_memory_is_stored_found_corrected_judged_and_forgotten(memory):
 async def test_matters_are_pinned_and_resolved_and_listed_in_pages(memory):
     call = tools(memory)
     tasks = ["Renew the certificate", "Ask Ola about invoices", "Replace the router"]
-    ids = [(await call("remember", content=task, open=True))["id"] for task in tasks]
-    first = await call("list", what="open", limit=2)
-    rest = await call("list", what="open", limit=2, cursor=first["next_cursor"])
+    ids = [(await call("remember", content=task, resolved=False))["id"] for task in tasks]
+    first = await call("list", what="unresolved", limit=2)
+    rest = await call("list", what="unresolved", limit=2, cursor=first["next_cursor"])
     await call("update", id=ids[0], resolved=True, pinned=True)
 
     assert sorted(contents(first) + contents(rest)) == sorted(tasks)
     assert "next_cursor" not in rest
-    assert tasks[0] not in contents(await call("list", what="open"))
+    assert tasks[0] not in contents(await call("list", what="unresolved"))
     assert contents(await call("list", what="pinned")) == tasks[:1]
     assert tasks[0] in (await call("wake"))["text"]
 
@@ -140,6 +140,76 @@ async def test_the_path_lifts_what_is_about_it(memory):
         assert contents(await call("search", query="lint", path=f"{part}/main.py"))[0] == note
 
 
+async def test_what_was_noted_about_a_path_is_listed_in_any_clone(memory):
+    notes = {
+        "Amounts are cents": "/code/shop/src/billing",
+        "Verify the raw body": "src/billing/hooks.py",
+        "Stylesheets are generated": "src/web/**",
+    }
+    for note, path in notes.items():
+        await tools(memory, path="/code/shop", project="shop")(
+            "remember", content=note, paths=[path]
+        )
+    await memory.add("Another project's", paths=["src"], project="blog")
+    call = tools(memory, path="/trees/hotfix", project="shop")
+
+    async def about(path):
+        return contents(await call("list", path=path))[::-1]
+
+    assert await about("/trees/hotfix/src/billing/hooks.py") == list(notes)[:2]
+    assert await about("src/billing/refunds.py") == list(notes)[:1]
+    assert await about("src") == list(notes)
+    assert await about("docs") == []
+
+
+async def test_a_changed_fact_shows_what_it_may_replace(open_memory):
+    memory = await open_memory()
+    call = tools(memory, project="shop")
+    old = await call("remember", content="Invoices are rendered with WeasyPrint")
+    await call("remember", content="Never push directly to main")
+    news = "Invoices are rendered with Typst, which is faster"
+
+    stored = await call("remember", content=news)
+    again = await call("remember", content=news, supersedes=[old["id"]])
+
+    shown = [{"id": old["id"], "content": "Invoices are rendered with WeasyPrint"}]
+    assert stored.get("similar", stored.get("superseded")) == again["superseded"] == shown
+    assert (again["id"], again["project"]) == (stored["id"], "shop")
+    assert (await memory.get(old["id"])).superseded_by == stored["id"]
+
+
+async def test_a_block_or_a_letter_cannot_be_superseded(memory):
+    kept = [await memory.blocks.set("persona", "Be brief"), await memory.letters.write("Hello")]
+
+    for each in kept:
+        assert "error" in await Toolbox(memory).call(
+            "remember", {"content": "x", "supersedes": each.id}
+        )
+    assert len((await memory.list()).items) == 2
+
+
+async def test_an_expiry_in_the_past_is_pointed_out_and_can_be_lifted(memory):
+    call = tools(memory)
+    stored = await call("remember", content="Merges are frozen", expires_at="2020-01-01")
+    assert "has expired" in stored["detail"]
+
+    await call("update", id=stored["id"], expires_at="never", kind="procedure")
+
+    assert contents(await call("list", kinds=["procedure"])) == ["Merges are frozen"]
+    assert contents(await call("search", query="merges", kinds=["failure"])) == []
+
+
+async def test_poor_matches_fill_no_page_unless_a_limit_asks_for_them(open_memory):
+    memory = await open_memory()
+    for topic in ("tea", "chess", "rain", "violins", "Peru", "sailing"):
+        await memory.add(f"Ana likes {topic}", merge=False)
+    await memory.add("The staging port is 8080")
+    call = tools(memory)
+
+    assert len(contents(await call("search", query="staging port"))) == 3
+    assert len(contents(await call("search", query="staging port", limit=10))) == 7
+
+
 async def test_a_long_memory_is_shown_in_part_and_can_be_read(memory):
     text = " ".join(f"Sentence {number} of the manual." for number in range(1200))
     id, call = (await memory.add(text)).id, tools(memory)
@@ -161,7 +231,7 @@ async def test_keepsakes_are_signed_by_the_agent_even_where_none_is_named(memory
     kept = (await memory.list()).items
     assert (len(kept), {each.source for each in kept}) == (4, {"agent"})
     assert (await call("list", what="people"))["people"][0]["who"] == "the accountant"
-    assert (await call("list", what="dates"))["dates"][0]["on"] == day.isoformat()
+    assert (await call("list", what="dates"))["dates"][0]["next_on"] == day.isoformat()
     assert contents(await call("list", what="letters")) == ["The migration is half done"]
     woken = (await call("wake"))["text"]
     assert all(word in woken for word in ("Driving test", "half done", "the cat"))
@@ -209,8 +279,10 @@ async def test_a_read_only_toolbox_changes_nothing(memory):
         ("update", {"id": "x"}, "at least one"),
         ("forget", {"query": "the cat"}, "The arguments are: id"),
         ("forget", {"id": "the cat"}, "Take the id from search or list"),
-        ("list", {"what": "open", "cursor": "x"}, "next_cursor"),
-        ("search", {"query": "x", "limit": 500}, "50"),
+        ("list", {"what": "unresolved", "cursor": "x"}, "next_cursor"),
+        ("search", {"query": "x", "limit": 500}, "100"),
+        ("list", {"what": "people", "path": "src"}, "path goes only with"),
+        ("remember", {"content": "x", "supersedes": ["y"]}, "Take the id from search or list"),
     ],
 )
 async def test_an_error_says_what_to_do(memory, name, arguments, advice):
@@ -224,6 +296,8 @@ async def test_arguments_are_taken_as_models_send_them(memory):
     stored = await memory.get((await Toolbox(memory).call("remember", sent))["id"])
 
     assert (stored.content, stored.tags, stored.importance) == ("Two\nlines", ["one"], 0.9)
+    await Toolbox(memory).call("update", {"id": stored.id, "tags": '["a", "b"]'})
+    assert (await memory.get(stored.id)).tags == ["a", "b"]
 
 
 async def test_a_store_that_fails_does_not_look_empty(memory):

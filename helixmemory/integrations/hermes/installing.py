@@ -19,7 +19,7 @@ from helixmemory.i18n import Message
 from helixmemory.types.checks import unknown
 
 NAME = "helixmemory"
-OPTIONS = ("location", "user_id", "agent_id", "project")
+OPTIONS = ("home", "user_id", "agent_id", "project")
 
 # Hermes loads a folder as a provider only if its source mentions `register_memory_provider`.
 _PLUGIN = '''\
@@ -93,8 +93,8 @@ def read_options(home: Path) -> dict[str, Any]:
 
 def save_options(home: Path, options: Mapping[str, Any]) -> None:
     given = {name: str(options[name]) for name in OPTIONS if options.get(name)}
-    if "://" not in given.get("location", "://"):  # Hermes runs in any folder
-        given["location"] = str(Path(given["location"]).expanduser().absolute())
+    if "://" not in given.get("home", "://"):  # Hermes runs in any folder
+        given["home"] = str(Path(given["home"]).expanduser().absolute())
     _write(home / f"{NAME}.json", json.dumps(read_options(home) | given, indent=2) + "\n")
 
 

@@ -50,15 +50,15 @@ class HelixProvider(MemoryProvider):
 
     def initialize(self, session_id: str, **kwargs: Any) -> None:
         self.shutdown()
-        home = Path(kwargs.get("hermes_home") or installing.default_home())
-        options = installing.read_options(home)
-        link = Link(options.get("location"))
+        hermes_home = Path(kwargs.get("hermes_home") or installing.default_home())
+        options = installing.read_options(hermes_home)
+        link = Link(options.get("home"))
         is_primary = kwargs.get("agent_context", "primary") == "primary"
         read_only = not is_primary or kwargs.get("platform") == "cron"
         self._conversation = Conversation(link.memory, _who(options, kwargs), session_id, read_only)
         # The files belong to whoever runs Hermes, and not to each person who writes to it.
         is_owner = bool(options.get("user_id") or not kwargs.get("user_id"))
-        self._workspace = home / "memories" if is_owner and not read_only else None
+        self._workspace = hermes_home / "memories" if is_owner and not read_only else None
         self._link = link
         self._shown_by_hermes = workspace.shown_by_hermes(self._mirror())
 
@@ -137,7 +137,7 @@ class HelixProvider(MemoryProvider):
     def get_config_schema(self) -> list[dict[str, Any]]:
         say = Translator()
         return [
-            {"key": "location", "description": say("detail_hermes_location")},
+            {"key": "home", "description": say("detail_hermes_home")},
             {"key": "user_id", "description": say("detail_hermes_user")},
         ]
 

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 from agent.skill_commands import extract_user_instruction_from_skill_message
 
 from helixmemory.integrations.turns import Conversation, Turn, turn_in
-from helixmemory.types.inputs import Scoped
 
 if TYPE_CHECKING:
     from helixmemory.runtime.runtime import Runtime
@@ -31,13 +30,12 @@ async def catch_up(
     conversation: Conversation, turns: Sequence[Turn], captured: Collection[Turn]
 ) -> None:
     """A turn that was captured and then deleted stays deleted."""
-    handle, ids = conversation.memory._handle, list(map(conversation.id_of, turns))
-    user_id = handle.scope(Scoped.of(**conversation.who)).user_id
+    user_id, ids = conversation.scope.user_id, list(map(conversation.id_of, turns))
 
     def ever_stored(store: "Runtime") -> set[str]:
         queries = store.ledger.queries
         return queries.by_id(user_id, ids).keys() | queries.deleted(user_id, ids)
 
-    stored = await handle.call(ever_stored)
+    stored = await conversation.memory._handle.call(ever_stored)
     known = [at for at, turn in enumerate(turns) if turn in captured or ids[at] in stored]
     await conversation.capture(turns[max(known, default=-1) + 1 :])

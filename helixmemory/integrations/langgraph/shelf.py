@@ -11,9 +11,10 @@ from helixmemory.errors import ConflictError, NotFoundError
 from helixmemory.integrations.langgraph import layout
 from helixmemory.integrations.langgraph.layout import Stored
 from helixmemory.integrations.langgraph.matching import Namespace, Test
+from helixmemory.integrations.link import scope_of
 from helixmemory.integrations.sifting import Scored, Sieve, best_first
 from helixmemory.types.checks import MAX_BATCH, MAX_QUERY
-from helixmemory.types.inputs import Entry, Scoped
+from helixmemory.types.inputs import Entry
 from helixmemory.types.memory import Memory
 
 if TYPE_CHECKING:
@@ -31,7 +32,7 @@ class Shelf:
     def owner(self, namespace: Namespace) -> str:
         if self._user_at is not None and self._user_at < len(namespace):
             return namespace[self._user_at]
-        return self._memory._handle.scope(Scoped()).user_id
+        return scope_of(self._memory).user_id
 
     def _sole_owner(self, prefix: Namespace) -> str | None:
         """`None` for a prefix that ends before the user's label."""
@@ -49,12 +50,12 @@ class Shelf:
     def _read(self, store: "Runtime", prefix: Namespace, passes: Test | None) -> list[Stored]:
         from helixmemory.ledger.reading.lookups import under  # heavy, so kept off the event loop
 
-        scope_of = cache(lambda user_id: self._memory._handle.scope(Scoped(user_id=user_id)))
+        reader = cache(lambda user_id: scope_of(self._memory, user_id=user_id))
         groups: dict[Namespace, list[Stored]] = {}
         for each in under(
             store.ledger.database, layout.id_prefix(prefix), self._sole_owner(prefix)
         ):
-            if scope_of(each.user_id).sees(each) and self._admits(each, prefix, None):
+            if reader(each.user_id).sees(each) and self._admits(each, prefix, None):
                 groups.setdefault(Stored(each).namespace, []).append(Stored(each))
         items = (item for group in groups.values() for item in group)
         return [item for item in items if passes is None or passes(item.value)]

@@ -31,7 +31,7 @@ Ranked = tuple[Stored, float | None]
 
 
 class HelixStore(BaseStore):
-    """`memory` is a `HelixMemory`, or its location.
+    """`memory` is a `HelixMemory`, or its home.
 
     `user_at` is the position of the label that names the user: 1 for `("memories", user_id)`.
     Without it every item is the store's own user's. Of `index` only `fields` counts, as the

@@ -1,18 +1,18 @@
 """`AsyncMemory`, and `Memory`, which blocks on it."""
 
-import warnings
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
 from helixmemory.blocking import Blocking, blocking
 from helixmemory.errors import ConflictError, InvalidInputError, NotFoundError
-from helixmemory.i18n import Message, Translator
+from helixmemory.i18n import Message
 from helixmemory.integrations.link import Link, Where
 from helixmemory.integrations.mem0 import arguments, items
 from helixmemory.integrations.mem0.arguments import SCOPE, Said
-from helixmemory.integrations.mem0.errors import IgnoredWarning, invalid, validation_error
+from helixmemory.integrations.mem0.errors import invalid, validation_error, warn_ignored
 from helixmemory.integrations.mem0.shelf import Shelf, matching
+from helixmemory.language.pleasantries import is_pleasantry
 from helixmemory.types.inputs import UNSET
 
 Result = dict[str, Any]
@@ -22,7 +22,7 @@ _OLDER_LIMIT = 100
 
 
 class AsyncMemory:
-    """`config` is Mem0's, and has no effect. `memory` is a `HelixMemory`, or its location."""
+    """`config` is Mem0's, and has no effect. `memory` is a `HelixMemory`, or its home."""
 
     def __init__(self, config: object = None, *, memory: Where = None) -> None:
         self.config = config
@@ -65,7 +65,7 @@ class AsyncMemory:
         llm: Any = None,
         filters: Mapping[str, Any] | None = None,
     ) -> Result:
-        """Stores each message in its own words. With `infer`, an exact repeat is left out."""
+        """Stores each message in its own words. `infer` leaves out repeats and mere manners."""
         arguments.refuse_hosted_only(timestamp=timestamp)
         self._ignore_given(prompt=prompt, llm=llm, filters=filters)
         extra = arguments.own_metadata(metadata)
@@ -85,8 +85,10 @@ class AsyncMemory:
         return await self._store(said, scope, extra, exact=True)
 
     async def _news(self, said: list[Said], scope: Mapping[str, str]) -> list[Said]:
-        distinct = {each.text: each for each in reversed(said)}.values()
-        return [s for s in reversed(distinct) if not await self._shelf.holds(s.text, scope)]
+        distinct = {each.text: each for each in reversed(said) if not is_pleasantry(each.text)}
+        return [
+            s for s in reversed(distinct.values()) if not await self._shelf.holds(s.text, scope)
+        ]
 
     async def _store(
         self, said: list[Said], scope: Mapping[str, str], extra: Result, exact: bool = False
@@ -217,7 +219,7 @@ class AsyncMemory:
     def _ignore(self, names: Iterable[str], key: str = "detail_mem0_ignored") -> None:
         if new := sorted(set(names) - self._warned):
             self._warned.update(new)
-            warnings.warn(Translator()(key, names=", ".join(new)), IgnoredWarning, stacklevel=3)
+            warn_ignored(key, new)
 
 
 class Memory(Blocking):

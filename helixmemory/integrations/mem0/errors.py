@@ -1,11 +1,15 @@
 """The errors that code written for Mem0 catches."""
 
 import sys
+import traceback
+import warnings
+from collections.abc import Iterable
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from helixmemory.errors import InvalidInputError
-from helixmemory.i18n import Message
+from helixmemory.i18n import Message, Translator
 
 
 class IgnoredWarning(UserWarning):
@@ -22,6 +26,15 @@ class ValidationError(InvalidInputError):
         self.details: dict[str, Any] = {}
         self.debug_info: dict[str, Any] = {}
         self.suggestion: str | None = None
+
+
+def warn_ignored(key: str, names: Iterable[str]) -> None:
+    """At the caller's line, however many of our own calls lie between."""
+    modules = (
+        frame.f_globals.get("__package__") for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    ours = len(list(takewhile(lambda package: package == __package__, modules)))
+    warnings.warn(Translator()(key, names=", ".join(names)), IgnoredWarning, stacklevel=ours + 1)
 
 
 def validation_error(message: Message, error_code: str) -> ValidationError:

@@ -4,6 +4,7 @@ Mem0's own fields, but for the user, are kept in metadata, which is also where `
 """
 
 import hashlib
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -18,7 +19,7 @@ PROCEDURAL = "procedural_memory"
 
 # It holds the memory's id, and memories whose metadata disagree are never merged.
 _MARK = "_mem0"
-_BOOKKEEPING = (_MARK, "adopted_from", "original_id", "original_digest")
+_OF_ADOPTION = ("adopted_from", "original_id", "original_digest")
 _PROMOTED = (
     "user_id",
     "agent_id",
@@ -28,6 +29,7 @@ _PROMOTED = (
     "attributed_to",
     "expiration_date",
 )
+_WORD = re.compile(r"\w+")
 _SOURCES = {"user": Source.USER, "assistant": Source.AGENT}
 
 
@@ -63,6 +65,17 @@ def came_through_mem0(memory: Memory) -> bool:
     return _MARK in memory.metadata or memory.metadata.get("adopted_from") == "mem0"
 
 
+def only_asks(memory: Memory, query: str) -> bool:
+    """Whether it is that very question, where Mem0's chat model would have stored nothing."""
+    is_inferred = _MARK in memory.metadata and "role" not in memory.metadata
+    is_question = memory.content.rstrip().endswith(("?", "？", "؟"))
+    return is_inferred and is_question and _words(memory.content) == _words(query)
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
+
+
 def has_expired(memory: Memory) -> bool:
     end = memory.expires_at or end_of(memory.metadata.get("expiration_date"))
     return end is not None and end < datetime.now(UTC)
@@ -76,7 +89,8 @@ def id_of(memory: Memory) -> str:
 
 def payload(memory: Memory) -> dict[str, Any]:
     """All that a filter can name."""
-    own = {name: value for name, value in memory.metadata.items() if name not in _BOOKKEEPING}
+    ours = (_MARK, *(_OF_ADOPTION if "adopted_from" in memory.metadata else ()))
+    own = {name: value for name, value in memory.metadata.items() if name not in ours}
     mark = memory.metadata.get(_MARK)
     has_user = not isinstance(mark, dict) or mark.get("has_user")
     created = own.get("created_at") or memory.moment.isoformat()

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from helixmemory.client import HelixMemory
 from helixmemory.errors import InvalidInputError, NotFoundError
 from helixmemory.i18n import Message
+from helixmemory.integrations.link import scope_of
 from helixmemory.integrations.mem0 import items
 from helixmemory.integrations.mem0.arguments import SCOPE
 from helixmemory.integrations.mem0.filters import compiled
 from helixmemory.integrations.sifting import Scored, Sieve, best_first, everyone
 from helixmemory.transfer.naming import adopted_id
 from helixmemory.types.checks import MAX_QUERY, is_name
-from helixmemory.types.inputs import Scoped
 from helixmemory.types.memory import Memory
 
 if TYPE_CHECKING:
@@ -56,18 +56,18 @@ class Shelf:
     ) -> list[Scored]:
         found: list[Scored] = []
         for sieve in await self._sieves(filters, matching(filters, expired)):
-            found += _successors_first(await sieve.search(query, limit + _NEAREST))
+            found += _successors_first(await _answers(sieve, query, limit + _NEAREST))
         return best_first(found)[:limit]
 
     async def holds(self, text: str, scope: Mapping[str, str]) -> bool:
         """Whether this very scope has these very words, and they still count."""
         test = matching(scope, expired=False)
-        user_id = scope.get("user_id") or self._memory._handle.scope(Scoped()).user_id
+        user_id = scope.get("user_id") or scope_of(self._memory).user_id
         narrowing = _narrowing(scope) | {"include_past": False}
         near = await Sieve(self._memory, user_id, narrowing, test).search(
             text.strip()[:MAX_QUERY], _NEAREST
         )
-        return any(m.content == text and _scope_of(m) == scope for m, _ in near)
+        return any(m.content == text and _ids_of(m) == scope for m, _ in near)
 
     async def clear(self, filters: Mapping[str, Any], admits: Callable[[Memory], bool]) -> None:
         for sieve in await self._sieves(filters, admits):
@@ -91,6 +91,13 @@ def matching(filters: Mapping[str, Any], expired: bool) -> Callable[[Memory], bo
     )
 
 
+async def _answers(sieve: Sieve, query: str, limit: int) -> list[Scored]:
+    """Applications search for a message and then add it, so a question asked again finds itself."""
+    found = await sieve.search(query, limit)
+    others = [memory.id for memory, _ in found if not items.only_asks(memory, query)]
+    return found if len(others) == len(found) else await sieve.rank(query, others)
+
+
 def _with_id(store: "Runtime", id: str) -> list[Memory]:
     from helixmemory.ledger.reading.lookups import with_id
 
@@ -104,7 +111,7 @@ def _narrowing(filters: Mapping[str, Any]) -> dict[str, Any]:
     return {"include_past": True, "forms": [None], "metadata": within}
 
 
-def _scope_of(memory: Memory) -> dict[str, str]:
+def _ids_of(memory: Memory) -> dict[str, str]:
     return {name: value for name, value in items.payload(memory).items() if name in SCOPE}
 
 

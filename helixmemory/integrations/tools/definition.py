@@ -86,6 +86,12 @@ def describe(call: type[Call], name: str) -> Tool:
     return Tool(name, description, takes, gives, call.read_only, call.destructive)
 
 
+def lists_of(call: type[Call]) -> set[str]:
+    """The names of the arguments that are lists."""
+    fields = json.loads(_plain_schema(call))["properties"]
+    return {name for name, field in fields.items() if field.get("type") == "array"}
+
+
 @cache  # as text, because hosts alter the schemas that they are given
 def _plain_schema(model: type[BaseModel]) -> str:
     """Without references, unions and titles, which cost tokens and which some models refuse."""

@@ -1,20 +1,25 @@
 """The tools that only look."""
 
-from pathlib import PurePath
-from typing import Annotated, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import Field
 
+from helixmemory.integrations.link import scope_of
+from helixmemory.integrations.sifting import Sieve
+from helixmemory.integrations.tools import places
 from helixmemory.integrations.tools.definition import Call, Id, Refusal, Seat
 from helixmemory.integrations.tools.results import Briefing, Card, Day, Found, Item, Listed
 from helixmemory.types import checks
-from helixmemory.types.memory import Form
+from helixmemory.types.memory import Form, Kind
 
 T = TypeVar("T")
 
 _PAGE = 20_000  # characters
+_POOR_SCORE = 0.1
+_SHOWN_HOWEVER_POOR = 3
 
-Limit = Annotated[int, Field(ge=1, le=50)]
+Limit = Annotated[int, Field(ge=1, le=100)]
+Kinds = Annotated[list[Kind] | None, Field(description="Only memories of one of these kinds")]
 File = Annotated[
     checks.PathText | None, Field(description="The file or folder that you are working on")
 ]
@@ -22,8 +27,9 @@ Tags = Annotated[checks.Names | None, Field(description="Only memories with all 
 
 
 class Wake(Call):
-    """Call this once, when a conversation starts. It gives what you should already know: who the
-    user is, pinned memories, open matters, upcoming dates, unread letters and the sticky note."""
+    """Call this once, when a conversation starts. It gives what you should already know: pinned
+    memories, open matters, upcoming dates, unread letters and the sticky note. Everything else
+    waits for recall or search."""
 
     tool = "wake"
     returns = Briefing
@@ -69,7 +75,8 @@ class Search(Call):
     read_only = True
 
     query: checks.QueryText = Field(description="A question or keywords, in any language")
-    limit: Limit = 5
+    limit: Limit = Field(10, description="Unless you set it, most poor matches are left out")
+    kinds: Kinds = None
     tags: Tags = None
     since: str | None = Field(None, description="An ISO date, such as 2025-03-01")
     until: str | None = Field(None, description="An ISO date")
@@ -80,6 +87,7 @@ class Search(Call):
         result = await seat.memory.search(
             self.query,
             limit=self.limit,
+            kinds=self.kinds or None,
             tags=self.tags,
             since=self.since,
             until=self.until,
@@ -89,26 +97,33 @@ class Search(Call):
             **seat.who,
         )
         gaps = [f"{name}: {each.status}" for name, each in result.backends.items() if each.degraded]
+        sure = self.limit if "limit" in self.model_fields_set else _SHOWN_HOWEVER_POOR
+        hits = result.hits[:sure] + [hit for hit in result.hits[sure:] if hit.score >= _POOR_SCORE]
         return Found(
-            memories=[Item.found(hit) for hit in result.hits],
+            memories=list(map(Item.found, hits)),
             warning=f"Something may be missing ({', '.join(gaps)})" if gaps else None,
         )
 
 
 class List(Call):
     """Lists what is stored: the newest memories, open matters, pinned memories, letters, people's
-    cards or upcoming dates."""
+    cards or upcoming dates. With a path, it gives all that was noted about a file or folder:
+    look before you change one."""
 
     tool = "list"
     returns = Listed
     read_only = True
 
-    what: Literal["memories", "open", "pinned", "letters", "people", "dates"] = "memories"
+    what: Literal["memories", "unresolved", "pinned", "letters", "people", "dates"] = "memories"
+    path: checks.PathText | None = Field(None, description="Only memories about this path")
+    kinds: Kinds = None
     tags: Tags = None
     limit: Limit = 20
     cursor: checks.Name | None = Field(None, description="The last page's next_cursor")
 
     async def run(self, seat: Seat) -> Listed:
+        if self.path and self.what != "memories":
+            raise Refusal("path goes only with the listing of memories")
         match self.what:
             case "people":
                 people, cursor = self._page(await seat.memory.people.list(**seat.who))
@@ -116,26 +131,40 @@ class List(Call):
             case "dates":
                 dates, cursor = self._page(await seat.memory.dates.list(**seat.who))
                 return Listed(dates=list(map(Day.of, dates)), next_cursor=cursor)
-            case "open" | "pinned":
+            case "unresolved" | "pinned":
                 return await self._marked(seat)
+            case _ if self.path:
+                return await self._about(seat, self.path)
             case _:
                 return await self._newest(seat)
 
     async def _newest(self, seat: Seat) -> Listed:
         page = await seat.memory.list(
             forms=[Form.LETTER if self.what == "letters" else None],
-            tags=self.tags,
+            **self._narrowing,
             limit=self.limit,
             cursor=self.cursor,
             **seat.who,
         )
         return Listed(memories=list(map(Item.of, page.items)), next_cursor=page.next_cursor)
 
+    async def _about(self, seat: Seat, path: str) -> Listed:
+        scope = scope_of(seat.memory, **seat.who)
+        narrowing = {**self._narrowing, "agent_id": scope.agent_id, "project": scope.project}
+        sieve = Sieve(
+            seat.memory,
+            scope.user_id,
+            narrowing,
+            lambda memory: places.overlaps(path, memory.paths, seat.path),
+        )
+        found, cursor = self._page([memory async for memory in sieve.scan()])
+        return Listed(memories=list(map(Item.of, found)), next_cursor=cursor)
+
     async def _marked(self, seat: Seat) -> Listed:
         page = await seat.memory.lifecycle.overview(
             pinned=True if self.what == "pinned" else None,
-            resolved=False if self.what == "open" else None,
-            tags=self.tags,
+            resolved=False if self.what == "unresolved" else None,
+            **self._narrowing,
             limit=self.limit,
             offset=self._offset,
             **seat.who,
@@ -149,6 +178,10 @@ class List(Call):
     def _next(self, total: int) -> str | None:
         end = self._offset + self.limit
         return str(end) if end < total else None
+
+    @property
+    def _narrowing(self) -> dict[str, Any]:
+        return {"kinds": self.kinds or None, "tags": self.tags}
 
     @property
     def _offset(self) -> int:
@@ -176,4 +209,4 @@ class Read(Call):
 
 
 def _within(seat: Seat, path: str | None) -> str | None:
-    return str(PurePath(seat.path, path)) if seat.path and path else path or seat.path
+    return places.absolute(path, seat.path) if path else seat.path

@@ -1,5 +1,6 @@
 """What tools answer: little, because it fills the model's context."""
 
+from datetime import datetime
 from typing import Self
 
 from pydantic import Field
@@ -11,21 +12,25 @@ from helixmemory.types.memory import Memory
 from helixmemory.types.results import Hit
 
 _EXCERPT = 800
+_SHORT_EXCERPT = 200
 
 
 class Item(Result):
     id: str
     content: str
     source: str
-    date: str
-    kind: str
+    occurred_at: str
+    kind: str | None = None
+    form: str | None = Field(None, description="Set for what is no ordinary memory")
     title: str | None = None
     speaker: str | None = None
     project: str | None = None
     tags: list[str] = Field(default=[])
+    paths: list[str] = Field(default=[])
     pinned: bool = False
     resolved: bool | None = None
-    ended: str | None = Field(None, description="When it stopped, or will stop, being true")
+    valid_until: str | None = None
+    superseded_by: str | None = None
     shared_by: str | None = Field(None, description="Another user's: it cannot be changed")
     length: int | None = Field(None, description="Set when content is only a part; see read")
     score: float | None = None
@@ -37,15 +42,18 @@ class Item(Result):
             id=memory.id,
             content=content,
             source=memory.source,
-            date=memory.moment.isoformat(timespec="minutes"),
-            kind=memory.form or memory.kind,
+            occurred_at=_time(memory.moment),
+            kind=None if memory.form else memory.kind,
+            form=memory.form,
             title=memory.title,
             speaker=memory.speaker,
             project=memory.project,
             tags=memory.tags,
+            paths=memory.paths,
             pinned=memory.pinned,
             resolved=memory.resolved,
-            ended=memory.valid_until.isoformat(timespec="minutes") if memory.valid_until else None,
+            valid_until=_time(memory.valid_until) if memory.valid_until else None,
+            superseded_by=memory.superseded_by,
             length=len(memory.content) if content != memory.content else None,
         )
 
@@ -55,6 +63,16 @@ class Item(Result):
         item.score = round(hit.score, 2)
         item.shared_by = hit.memory.user_id if hit.space else None
         return item
+
+
+class Excerpt(Result):
+    id: str
+    content: str
+
+    @classmethod
+    def of(cls, memory: Memory) -> Self:
+        start = memory.content[:_SHORT_EXCERPT]
+        return cls(id=memory.id, content=start if start == memory.content else f"{start}…")
 
 
 class Card(Result):
@@ -74,14 +92,14 @@ class Card(Result):
 class Day(Result):
     id: str
     what: str
-    on: str
+    next_on: str
+    at: str | None = None
     days_left: int
     yearly: bool = False
 
     @classmethod
     def of(cls, kept: KeptDate) -> Self:
-        on = f"{kept.next_on}T{kept.at:%H:%M}" if kept.at else str(kept.next_on)
-        return cls(id=kept.id, what=kept.what, on=on, days_left=kept.days_left, yearly=kept.yearly)
+        return cls(**kept.model_dump(mode="json", include=set(cls.model_fields)))
 
 
 class Found(Result):
@@ -117,3 +135,14 @@ class Status(Result):
 
 class Done(Status):
     id: str
+    detail: str | None = None
+
+
+class Remembered(Done):
+    project: str | None = None
+    superseded: list[Excerpt] = Field(default=[], description="What it has replaced")
+    similar: list[Excerpt] = Field(default=[], description="Close to it, and still held true")
+
+
+def _time(moment: datetime) -> str:
+    return moment.isoformat(timespec="minutes")

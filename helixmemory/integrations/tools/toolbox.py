@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -15,8 +16,17 @@ from helixmemory.errors import (
     NotFoundError,
     StoreUnavailableError,
 )
+from helixmemory.integrations.link import check_store
 from helixmemory.integrations.tools import keeping, reading, writing
-from helixmemory.integrations.tools.definition import Call, Refusal, Seat, Tool, Who, describe
+from helixmemory.integrations.tools.definition import (
+    Call,
+    Refusal,
+    Seat,
+    Tool,
+    Who,
+    describe,
+    lists_of,
+)
 from helixmemory.types import checks
 from helixmemory.types.inputs import UNSET, Scoped, Unset
 
@@ -56,6 +66,7 @@ class Toolbox:
         names: Sequence[str] | None = None,
         prefix: str = "",
     ) -> None:
+        check_store(memory)
         who = Who(user_id=user_id, agent_id=agent_id, project=project)
         Scoped.of(**who)  # the host's mistake is raised here, and not told to the model later
         self._seat = Seat(memory, who, session_id, path, spaces or None, read_only)
@@ -114,10 +125,21 @@ def _parsed(call: type[Call], arguments: Mapping[str, Any] | str | None) -> Call
     if strangers := sorted(map(ascii, given.keys() - call.model_fields.keys())):
         known = ", ".join(call.model_fields) or "none"
         raise Refusal(f"There is no argument {strangers[0]:.80}. The arguments are: {known}")
+    given |= {name: _listed(given[name]) for name in given.keys() & lists_of(call)}
     try:
         return call.model_validate(given)
     except ValidationError as error:
         raise InvalidInputError(checks.first_problem(error)) from None
+
+
+def _listed(value: object) -> object:
+    """Models also send a list as JSON text, or its only member."""
+    if not isinstance(value, str):
+        return value
+    with suppress(ValueError, RecursionError):
+        if isinstance(members := json.loads(value), list):
+            return members
+    return [value]
 
 
 def _mapping(arguments: object) -> Mapping[str, Any]:
