@@ -2,9 +2,9 @@
 
 import builtins
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from helixmemory.admin.engines import SyncEngines
 from helixmemory.admin.lifecycle import SyncLifecycle
@@ -22,15 +22,38 @@ from helixmemory.context.people import SyncPeople
 from helixmemory.context.sticky import SyncSticky
 from helixmemory.context.tide import SyncTide
 from helixmemory.types.checks import MAX_BATCH
-from helixmemory.types.inputs import NewMemory
+from helixmemory.types.inputs import UNSET, NewMemory, Unset
 from helixmemory.types.memory import Memory
+
+if TYPE_CHECKING:
+    from prometheus_client import CollectorRegistry
+
+    from helixmemory.backends.base import Backend
+    from helixmemory.inference.embedder import Embedder
+    from helixmemory.settings.endpoint import Endpoint
 
 
 class SyncHelixMemory(Blocking):
     """Takes the arguments of `HelixMemory`. Safe in any thread, and inside a running loop."""
 
-    def __init__(self, home: str | os.PathLike[str] | None = None, **options: Any) -> None:
-        memory = HelixMemory(home, **options)
+    def __init__(
+        self,
+        home: str | os.PathLike[str] | None = None,
+        *,
+        backends: "Sequence[str | Backend] | None" = None,
+        embedder: "str | os.PathLike[str] | Endpoint | Embedder | None" = None,
+        classifier: Callable[[str], str | None] | None = None,
+        registry: "CollectorRegistry | None" = None,
+        **settings: Any,
+    ) -> None:
+        memory = HelixMemory(
+            home,
+            backends=backends,
+            embedder=embedder,
+            classifier=classifier,
+            registry=registry,
+            **settings,
+        )
         super().__init__(memory, Portal())
         self.users = SyncUsers(memory.users, self._portal)
         self.engines = SyncEngines(memory.engines, self._portal)
@@ -61,11 +84,21 @@ class SyncHelixMemory(Blocking):
         self._portal.run(self._target.aclose())
         self._portal.stop()
 
-    def add_many(self, memories: Iterable[NewMemory], **scope: Any) -> builtins.list[Memory]:
+    def add_many(
+        self,
+        memories: Iterable[NewMemory],
+        *,
+        user_id: str | Unset = UNSET,
+        agent_id: str | Unset | None = UNSET,
+        project: str | Unset | None = UNSET,
+    ) -> builtins.list[Memory]:
         """Stores up to 10,000, all or nothing, and gives one memory for each, in order."""
         if isinstance(memories, Iterable):  # a generator may be bound to this thread
             memories = builtins.list(islice(memories, MAX_BATCH + 1))
-        return self._portal.run(HelixMemory.add_many(self._target, memories, **scope))
+        adding = HelixMemory.add_many(
+            self._target, memories, user_id=user_id, agent_id=agent_id, project=project
+        )
+        return self._portal.run(adding)
 
     add = blocking(HelixMemory.add)
     search = blocking(HelixMemory.search)

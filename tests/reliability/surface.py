@@ -165,8 +165,14 @@ def commands(name, command):
     return found
 
 
-def _settings():
-    return {f"setting {name}": {"is": "setting"} for name in Settings.model_fields}
+def _settings(table=Settings, prefix=""):
+    found = {}
+    for name, field in table.model_fields.items():
+        default = "a default" if field.is_required() else _default(field.default)
+        found[f"setting {prefix}{name}"] = {"is": "setting", "takes": {"a value": default}}
+        if isinstance(field.default, BaseModel):
+            found |= _settings(type(field.default), f"{prefix}{name}.")
+    return found
 
 
 def _metrics():

@@ -10,6 +10,11 @@ def test_nothing_public_is_removed_or_changed_incompatibly():
     assert surface.breaches(surface.load(), surface.read()) == []
 
 
+def test_nothing_is_public_that_the_pin_does_not_list():
+    """To promise more: python -m tests.reliability.surface"""
+    assert surface.read().keys() - surface.load().keys() == set()
+
+
 def breaches(old, new):
     return surface.breaches(surface.describe("it", old), surface.describe("it", new))
 
