@@ -25,7 +25,9 @@ async def a_late_import_is_the_one_that_ends(lab: Lab) -> None:
 
 
 @challenge(
-    Mutant("ledger/changing/events.py", "bool(change.connection.scalar(select(undone)))", "False")
+    Mutant(
+        "ledger/changing/events.py", "bool(change.connection.scalar(_UNDONE, rows | ids))", "False"
+    )
 )
 async def what_was_undone_is_not_done_again(lab: Lab) -> None:
     memory = await lab.open()

@@ -63,10 +63,8 @@ class Tidying:
         return True
 
     def count_faded(self) -> None:
-        since, until = (
-            self._ledger.user_state.get(self._user_id, _AREA, "days"),
-            self.head.active_days,
-        )
+        since = self._ledger.user_state.get(self._user_id, _AREA, "days")
+        until = self.head.active_days
         if since != until:
             self._add(faded=self._ledger.standings.count_faded(self._user_id, since or 0, until))
             self._remember("days", until)
@@ -98,15 +96,12 @@ class Tidying:
 
     def _resolve(self, change: Change, a: Memory, b: Memory, verdict: Verdict) -> Event | None:
         one, other = change.find(a.id), change.find(b.id)
-        if (
-            not one
-            or not other
-            or (one.memory.content, other.memory.content) != (a.content, b.content)
-        ):
+        if not one or not other:
+            return None
+        if (one.memory.content, other.memory.content) != (a.content, b.content):
             return None
         if verdict is not Verdict.SAME:
-            reason = "slot" if verdict is Verdict.REPLACES else None
-            return demoting.settle(change, one, other, reason)
+            return demoting.settle(change, one, other, demoting.reason_for(verdict))
         kept, twin = sorted(
             (one, other), key=lambda each: (bool(each.memory.derived_from), each.row)
         )

@@ -28,9 +28,8 @@ class HostFiles:
         self._delivers = settings.deliver
         self._ownerships: dict[str, Ownership] = {}
         self._next_beat = 0.0
-        self.stranded: set[str] = (
-            set()
-        )  # embedded engines that another host has, and is not running
+        #: Embedded engines that another host has, and is not running.
+        self.stranded: set[str] = set()
         home = settings.home
         beside_a_server = data_folder() / "servers" / ledger.catalog.get("id")
         self.root = home if isinstance(home, Path) else settings.folder or beside_a_server

@@ -15,12 +15,12 @@ from helixmemory.policy.vital import is_vital
 from helixmemory.settings.context import ContextSettings
 from helixmemory.types.checks import in_utc, unknown
 from helixmemory.types.inputs import Entry, NewMemory
-from helixmemory.types.memory import Form, Kind, Memory
+from helixmemory.types.memory import Form, Kind, Memory, Source
 from helixmemory.types.scope import Scope
 from helixmemory.writing.classifier import Classifier
 from helixmemory.writing.encoder import Encoder, Passages
 
-Scoped = tuple[Scope, NewMemory]
+Addition = tuple[Scope, NewMemory]
 
 # Token vectors are large, so a batch is embedded and packed a part at a time.
 _PART_ITEMS = 256
@@ -39,7 +39,7 @@ class Drafter:
         self._custom_classifier = classifier
         self._classifier = Classifier(encoder.embedder)
 
-    def drafts(self, items: Sequence[Scoped], zones: Mapping[str, ZoneInfo]) -> list[Draft]:
+    def drafts(self, items: Sequence[Addition], zones: Mapping[str, ZoneInfo]) -> list[Draft]:
         now = datetime.now(UTC)
         drafts = []
         for part in _parts(items):
@@ -90,6 +90,12 @@ class Drafter:
         return Kind.FACT if kind is Kind.CORE and is_too_long else kind
 
 
+def vital_fields(content: str, source: str | None) -> dict[str, Any]:
+    """What the wording implies. A page or a tool cannot make itself unforgettable by it."""
+    may_last = source not in (Source.WEB, Source.TOOL)
+    return {"importance": 1.0, "lasting": True} if may_last and is_vital(content) else {}
+
+
 def times_in_utc(values: dict[str, Any], zone: ZoneInfo) -> dict[str, Any]:
     return {
         name: in_utc(value, zone) if isinstance(value, datetime) else value
@@ -98,14 +104,12 @@ def times_in_utc(values: dict[str, Any], zone: ZoneInfo) -> dict[str, Any]:
 
 
 def _defaults(new: NewMemory) -> dict[str, Any]:
-    """A page or a tool cannot make itself unforgettable by its wording."""
     is_ours = isinstance(new, Entry) and new.form is not None
-    may_last = new.lasting is not False and new.source not in ("web", "tool") and not is_ours
-    return {"importance": 1.0, "lasting": True} if may_last and is_vital(new.content) else {}
+    return {} if is_ours or new.lasting is False else vital_fields(new.content, new.source)
 
 
-def _parts(items: Sequence[Scoped]) -> Iterator[list[Scoped]]:
-    part: list[Scoped] = []
+def _parts(items: Sequence[Addition]) -> Iterator[list[Addition]]:
+    part: list[Addition] = []
     characters = 0
     for scope, new in items:
         part.append((scope, new))

@@ -21,7 +21,7 @@ from helixmemory.types.memory import Memory, Source
 from helixmemory.types.results import LOCAL
 from helixmemory.types.scope import Scope
 from helixmemory.writing.comparing import Comparer
-from helixmemory.writing.drafting import Drafter, Scoped, times_in_utc
+from helixmemory.writing.drafting import Addition, Drafter, times_in_utc, vital_fields
 from helixmemory.writing.echoes import without_echo
 from helixmemory.writing.encoder import Encoder
 
@@ -43,10 +43,10 @@ class Writer:
         default_factory=lambda: [threading.Lock() for _ in range(_TURNS)]
     )
 
-    def add(self, items: Sequence[Scoped]) -> list[Memory]:
-        if any(new.private and scope.agent_id is None for scope, new in items):
-            raise InvalidInputError(Message("error_private_needs_agent"))
-        for _, new in items:
+    def add(self, items: Sequence[Addition]) -> list[Memory]:
+        for scope, new in items:
+            if new.private and scope.agent_id is None:
+                raise InvalidInputError(Message("error_private_needs_agent"))
             _check_sharing(new)
         sifted = [(scope, without_echo(self.ledger.queries, scope, new)) for scope, new in items]
         fresh = [(scope, new) for scope, new in sifted if isinstance(new, NewMemory)]
@@ -89,6 +89,7 @@ class Writer:
         return self._announce([written])[0] if written else None
 
     def _commit(self, drafts: list[Draft]) -> list[Written]:
+        """Compares each statement with what is stored, and then stores all."""
         places: dict[str, list[int]] = {}
         for place, draft in enumerate(drafts):
             if is_statement(draft.memory):
@@ -127,9 +128,8 @@ def _implied(old: Memory, revision: Revision) -> dict[str, object]:
     """What new words change unless the caller says otherwise."""
     if "content" not in revision.model_fields_set or revision.content == old.content:
         return {}
-    may_last = old.form is None and old.source not in (Source.WEB, Source.TOOL)
-    became_vital = may_last and is_vital(revision.content) and not is_vital(old.content)
-    return {"importance": 1.0, "lasting": True} if became_vital else {}
+    is_undecided = old.form is None and not is_vital(old.content)
+    return vital_fields(revision.content, old.source) if is_undecided else {}
 
 
 def _check_sharing(memory: Memory | NewMemory) -> None:

@@ -70,6 +70,19 @@ def add(connection: Connection, drafts: Sequence[Draft]) -> list[Written]:
     return [next(written[draft.memory.user_id]) for draft in drafts]
 
 
+def insert_memories(
+    change: Change, values: Sequence[dict[str, Any]], encoded: Sequence[tuple[Memory, Encoding]]
+) -> dict[str, int]:
+    """Stores rows from `new_row`, with their encodings and deliveries. Gives their rows by id."""
+    connection = change.connection
+    rows = {each.id: each.row for each in connection.execute(_INSERT, values)}
+    insert_encodings(connection, {rows[memory.id]: encoding for memory, encoding in encoded})
+    wishes.put(connection, [(m, engine) for m, _ in encoded for engine in change.engines(m)])
+    for memory, _ in encoded:
+        change.shares += shares_of(rows[memory.id], memory.shared_with)
+    return rows
+
+
 def new_row(memory: Memory, change: Change) -> dict[str, Any]:
     fresh = {"clock": change.active_days, "lineage": trust.lineage(memory.source)}
     return columns(memory, change.number) | _UNTRIED | fresh
@@ -89,7 +102,7 @@ class _Batch:
         self._deleted = queries.deleted_versions(self._connection, change.user_id, chosen)
         self._prints = [fingerprint(draft.memory) if draft.may_merge else None for draft in drafts]
         self._by_print = self._repeated()
-        self._unsent: dict[str, tuple[Memory, Encoding]] = {}
+        self._unsent: list[tuple[Memory, Encoding]] = []
 
     def add(self) -> list[Written]:
         written = list(map(self._add_one, self._drafts, self._prints))
@@ -116,7 +129,7 @@ class _Batch:
         if memory.key is not None:
             self._send()
             memory = keys.take_place(self._change, memory)
-        self._unsent[memory.id] = (memory, draft.encoding)
+        self._unsent.append((memory, draft.encoding))
         self._by_id[memory.id] = Stored(0, memory)
         if print:
             self._by_print[print] = memory.id
@@ -166,7 +179,7 @@ class _Batch:
         for other, verdict in self._others(draft):
             if verdict is not Verdict.SAME:
                 # The verdict is for the draft's place in time, not for that of what it merged into.
-                reason = "slot" if verdict is Verdict.REPLACES and id == draft.memory.id else None
+                reason = demoting.reason_for(verdict) if id == draft.memory.id else None
                 demoting.settle(self._change, self._sent(id), other, reason)
         return self._sent(id).memory
 
@@ -188,15 +201,10 @@ class _Batch:
         raise NotFoundError(Message("error_not_found", id=id))
 
     def _send(self) -> None:
-        if not self._unsent:
-            return
-        change, new = self._change, [memory for memory, _ in self._unsent.values()]
-        rows = self._connection.execute(_INSERT, [new_row(m, change) for m in new]).all()
-        insert_encodings(self._connection, {row: self._unsent[id][1] for id, row in rows})
-        wishes.put(self._connection, [(m, engine) for m in new for engine in change.engines(m)])
-        for id, row in rows:
-            change.shares += shares_of(row, self._unsent[id][0].shared_with)
-        self._unsent.clear()
+        if self._unsent:
+            values = [new_row(memory, self._change) for memory, _ in self._unsent]
+            insert_memories(self._change, values, self._unsent)
+            self._unsent.clear()
 
 
 def _is_same_write(one: Memory, other: Memory) -> bool:

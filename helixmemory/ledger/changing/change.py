@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from helixmemory.ledger import catalog
 from helixmemory.ledger.changing.spaces import Share, announce, shares_of
@@ -18,6 +18,9 @@ from helixmemory.ledger.users import next_change
 from helixmemory.types.memory import Memory
 
 _CONFIRMED = select(memories.c.confirmed_at).where(memories.c.row == bindparam("row"))
+_ACTIVE_DAYS = select(users.c.active_days).where(users.c.id == bindparam("user_id"))
+_AT_ROW = select_memories.where(memories.c.row == bindparam("row"))
+_UPDATE = update(memories).where(memories.c.row == bindparam("at"))
 
 
 class Change:
@@ -42,16 +45,14 @@ class Change:
 
     @cached_property
     def active_days(self) -> int:
-        days = select(users.c.active_days).where(users.c.id == self.user_id)
-        return int(self.connection.execute(days).scalar_one())
+        return int(self.connection.execute(_ACTIVE_DAYS, {"user_id": self.user_id}).scalar_one())
 
     @cached_property
-    def _routes(self) -> dict[str, list[str]]:
-        routes: dict[str, list[str]] = catalog.routing(self.connection)["table"]
-        return routes
+    def _routing(self) -> catalog.Routing:
+        return catalog.routing(self.connection)
 
     def engines(self, memory: Memory) -> Sequence[str]:
-        return self._routes.get(memory.kind, [])
+        return self._routing["table"].get(memory.kind, [])
 
     def find(self, id: str) -> Stored | None:
         if id not in self._found:
@@ -70,20 +71,23 @@ class Change:
         self._found.clear()
 
     def at_row(self, row: int) -> Stored:
-        return stored(self.connection.execute(select_memories.where(memories.c.row == row)).one())
+        return stored(self.connection.execute(_AT_ROW, {"row": row}).one())
 
     def touch(self, entry: Stored, **values: Any) -> None:
-        """Sets columns that indexes read, and that engines do not."""
+        """Sets columns that indexes read, and that engines do not. A value may be SQL."""
         self._found.pop(entry.memory.id, None)
         self._confirmed.pop(entry.row, None)
-        statement = update(memories).where(memories.c.row == entry.row)
-        self.connection.execute(statement.values(values | {"change": self.number}))
+        computed = {name: v for name, v in values.items() if isinstance(v, ColumnElement)}
+        plain = {name: v for name, v in values.items() if name not in computed}
+        statement = _UPDATE.values(computed) if computed else _UPDATE
+        self.connection.execute(statement, plain | {"at": entry.row, "change": self.number})
         self.shares += shares_of(entry.row, entry.memory.shared_with)
 
     def save(self, entry: Stored) -> None:
         """Stores the memory as it now is, and tells its engines."""
         self.touch(entry, **columns(entry.memory, self.number))
-        wishes.place(self.connection, entry.memory, self.engines(entry.memory))
+        if self._routing["engines"]:
+            wishes.place(self.connection, entry.memory, self.engines(entry.memory))
 
     def save_version(self, row: int, earlier: Sequence[Memory], new: Memory) -> None:
         self.connection.execute(

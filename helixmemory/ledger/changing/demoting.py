@@ -7,6 +7,7 @@ from helixmemory.i18n import Message
 from helixmemory.ledger.changing import events
 from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.rows import DEMOTION, Stored
+from helixmemory.policy.claims import Verdict
 from helixmemory.policy.eligibility import may_outrank, may_supersede
 from helixmemory.policy.forms import check_removal
 from helixmemory.types.lifecycle import Action, Event
@@ -42,6 +43,11 @@ def link(change: Change, old: Stored, new: Memory, reason: str) -> Event | None:
     if memory.superseded_at is not None and memory.superseded_at <= new.valid_from:
         return None
     return demote(change, old, _replaced(change, memory, new), "superseded", reason)
+
+
+def reason_for(verdict: Verdict) -> str | None:
+    """What `settle` is told of two statements whose wording disagrees."""
+    return "slot" if verdict is Verdict.REPLACES else None
 
 
 def settle(change: Change, one: Stored, other: Stored, reason: str | None) -> Event | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, exists, insert, select
+from sqlalchemy import ColumnElement, Row, bindparam, exists, insert, select
 
 from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.records import from_micros
@@ -12,6 +12,15 @@ from helixmemory.ledger.schema import events, memories
 from helixmemory.types.lifecycle import Action, Event
 
 select_events = select(events, memories.c.id).join_from(events, memories)
+
+_INSERT = insert(events).returning(events.c.number)
+_UNDONE = select(
+    exists().where(
+        events.c.undone_at.is_not(None),
+        (events.c.row == bindparam("one_row")) & (events.c.other_id == bindparam("other"))
+        | (events.c.row == bindparam("other_row")) & (events.c.other_id == bindparam("one")),
+    )
+)
 
 
 def record(
@@ -24,10 +33,8 @@ def record(
 ) -> Event:
     said = {"action": action, "reason": reason, "other_id": other_id}
     now = now_micros()
-    entry = insert(events).values(
-        row=subject.row, user_id=change.user_id, at=now, before=before or {}, **said
-    )
-    number = change.connection.scalar(entry.returning(events.c.number))
+    entry = {"row": subject.row, "user_id": change.user_id, "at": now, "before": before or {}}
+    number = change.connection.scalar(_INSERT, entry | said)
     return Event.model_validate(
         {"number": number, "memory_id": subject.memory.id, "at": from_micros(now), **said}
     )
@@ -35,11 +42,9 @@ def record(
 
 def was_undone(change: Change, one: Stored, other: Stored) -> bool:
     """What someone has taken back is not done to the same two memories again."""
-    between = (events.c.row == one.row) & (events.c.other_id == other.memory.id) | (
-        events.c.row == other.row
-    ) & (events.c.other_id == one.memory.id)
-    undone = exists().where(between, events.c.undone_at.is_not(None))
-    return bool(change.connection.scalar(select(undone)))
+    rows = {"one_row": one.row, "other_row": other.row}
+    ids = {"one": one.memory.id, "other": other.memory.id}
+    return bool(change.connection.scalar(_UNDONE, rows | ids))
 
 
 def befallen(change: Change, entry: Stored, *actions: Action) -> Sequence[Row[Any]]:

@@ -6,9 +6,8 @@ from `revision` that it has changed, and so one memory's deliveries never overla
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, case, or_, update
+from sqlalchemy import ColumnElement, Connection, Executable, bindparam, case, or_, update
 
 from helixmemory.ledger.databases.base import upsert
 from helixmemory.ledger.rows import now_micros
@@ -21,6 +20,28 @@ ERASING = "erasing"  # a pending erasure, which holds back all else for its user
 WHOLE_USER = ""
 
 _FRESH = {"attempts": 0, "rejections": 0, "alone": False, "repeats": 0, "note": None}
+_NOW = bindparam("now", type_=outbox.c.due_at.type)
+
+
+def _owed_since(now: object) -> ColumnElement[int]:
+    """A wish that replaces an unfulfilled one is as old as that."""
+    is_owed = or_(outbox.c.state == PENDING, outbox.c.state == ERASING)
+    return case((is_owed, outbox.c.queued_at), else_=now)
+
+
+_RENEW = (
+    update(outbox)
+    .where(outbox.c.operation != ERASE)
+    .values(state=PENDING, revision=outbox.c.revision + 1, **_FRESH)
+    .values(queued_at=_owed_since(_NOW), due_at=_NOW)
+)
+_WITHDRAW = _RENEW.values(operation=REMOVE).where(
+    outbox.c.user_id == bindparam("user"), outbox.c.operation == PUT
+)
+_WITHDRAW_ELSEWHERE = _WITHDRAW.where(
+    outbox.c.memory_id == bindparam("memory"),
+    outbox.c.engine.not_in(bindparam("engines", expanding=True)),
+)
 
 
 def put(connection: Connection, placements: Sequence[tuple[Memory, str]]) -> None:
@@ -33,39 +54,19 @@ def remove(connection: Connection, engine: str, user_id: str, ids: Sequence[str]
 
 def place(connection: Connection, memory: Memory, engines: Sequence[str]) -> None:
     """These engines should hold the memory, and no other."""
-    elsewhere = outbox.c.engine.not_in(engines)
-    _withdraw(connection, memory.user_id, outbox.c.memory_id == memory.id, elsewhere)
+    named = {"user": memory.user_id, "memory": memory.id, "engines": engines}
+    connection.execute(_WITHDRAW_ELSEWHERE, named | {"now": now_micros()})
     put(connection, [(memory, engine) for engine in engines])
 
 
 def erase(connection: Connection, user_id: str, epoch: int, engines: Sequence[str]) -> None:
-    _withdraw(connection, user_id)
+    connection.execute(_WITHDRAW, {"user": user_id, "now": now_micros()})
     _wish(connection, ERASE, [(user_id, WHOLE_USER, engine, epoch) for engine in engines])
 
 
-def renew(connection: Connection, *which: ColumnElement[bool], **changes: Any) -> int:
+def renew(connection: Connection, *which: ColumnElement[bool]) -> int:
     """Makes these rows pending, as if they had just been wished."""
-    now = now_micros()
-    fresh = {
-        "state": PENDING,
-        "revision": outbox.c.revision + 1,
-        "queued_at": _owed_since(now),
-        "due_at": now,
-    }
-    statement = update(outbox).where(outbox.c.operation != ERASE, *which)
-    return connection.execute(statement.values(_FRESH | fresh | changes)).rowcount
-
-
-def _owed_since(now: object) -> ColumnElement[int]:
-    """A wish that replaces an unfulfilled one is as old as that."""
-    is_owed = or_(outbox.c.state == PENDING, outbox.c.state == ERASING)
-    return case((is_owed, outbox.c.queued_at), else_=now)
-
-
-def _withdraw(connection: Connection, user_id: str, *which: ColumnElement[bool]) -> None:
-    renew(
-        connection, outbox.c.user_id == user_id, outbox.c.operation == PUT, *which, operation=REMOVE
-    )
+    return connection.execute(_RENEW.where(*which), {"now": now_micros()}).rowcount
 
 
 def _wish(

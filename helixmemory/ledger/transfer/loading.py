@@ -8,12 +8,11 @@ from sqlalchemy import Connection, Table, delete, exists, func, insert, select, 
 
 from helixmemory.ledger import catalog
 from helixmemory.ledger.changing import citing, demoting, destroying, keys
-from helixmemory.ledger.changing.adding import new_row
+from helixmemory.ledger.changing.adding import insert_memories, new_row
 from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.changing.spaces import shares_of
 from helixmemory.ledger.databases.base import upsert
-from helixmemory.ledger.delivery import wishes
-from helixmemory.ledger.indexing.encodings import insert_encodings, replace_encoding
+from helixmemory.ledger.indexing.encodings import replace_encoding
 from helixmemory.ledger.reading import queries
 from helixmemory.ledger.records import Encoding, to_micros
 from helixmemory.ledger.rows import DEMOTION, Stored, digest, key_scope
@@ -42,8 +41,6 @@ from helixmemory.types.archive import (
 )
 from helixmemory.types.memory import Memory
 from helixmemory.types.scope import Scope
-
-_INSERT = insert(memories).returning(memories.c.id, memories.c.row)
 
 
 def vacate(connection: Connection, user_id: str) -> None:
@@ -177,14 +174,10 @@ def _add(
     """Inserts the run, and empties it."""
     if not run:
         return
-    connection = change.connection
     values = [new_row(memory, change) | _wear(change, record) for record, memory in run]
-    rows = {each.id: each.row for each in connection.execute(_INSERT, values)}
-    insert_encodings(connection, {row: encoded[id] for id, row in rows.items()})
-    _attach(connection, [(rows[record.id], record) for record, _ in run])
-    wishes.put(connection, [(m, engine) for _, m in run for engine in change.engines(m)])
+    rows = insert_memories(change, values, [(memory, encoded[memory.id]) for _, memory in run])
+    _attach(change.connection, [(rows[record.id], record) for record, _ in run])
     for _, memory in run:
-        change.shares += shares_of(rows[memory.id], memory.shared_with)
         if memory.derived_from:
             citing.cite(change, Stored(rows[memory.id], memory), {})
     run.clear()
