@@ -19,6 +19,7 @@ from helixmemory import SyncHelixMemory
 from helixmemory.inference.cache import hub_settings
 from infra import places, tools
 from infra.errors import InfraError
+from tests.hosts.quiet import QUIET
 
 HERE = Path(__file__).parent
 ROOT = HERE.parent.parent
@@ -30,18 +31,6 @@ HOSTS = {
     "mem0": ["mem0ai==2.2.1"],
     "openai_agents": ["openai-agents==0.28.0"],
     "pydantic_ai": ["pydantic-ai-slim[openai]==2.82.0"],
-}
-QUIET = {
-    "DO_NOT_TRACK": "1",
-    "HERMES_DISABLE_LAZY_INSTALLS": "1",
-    "HF_HUB_OFFLINE": "1",
-    "LANGCHAIN_TRACING_V2": "false",
-    "LANGSMITH_TRACING": "false",
-    "MEM0_TELEMETRY": "False",
-    "OPENAI_AGENTS_DISABLE_TRACING": "1",
-    "OTEL_SDK_DISABLED": "true",
-    "PYDANTIC_AI_NO_BANNER": "1",
-    "TIRITH_ENABLED": "false",
 }
 
 
@@ -68,6 +57,7 @@ def environment(home):
         "HOME": home,
         "HERMES_HOME": f"{home}/hermes",
         "MEM0_DIR": f"{home}/mem0",
+        "HF_HUB_OFFLINE": "1",
         "HF_HUB_CACHE": hub.HF_HUB_CACHE,
         "HF_ASSETS_CACHE": hub.HF_ASSETS_CACHE,
         "LANG": "C.UTF-8",
