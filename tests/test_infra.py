@@ -13,6 +13,7 @@ from infra import InfraError, compose, control, places, tools
 from infra.__main__ import main
 from infra.base import HOST, Service
 from infra.process import Process
+from tests.test_docs import examples
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="native services need Linux")
 
@@ -71,6 +72,17 @@ def test_a_killed_service_comes_back_with_its_data_and_a_reset_one_without(web):
     infra.start("web")
     assert not web.answers_http("/note")
     assert web.installs == 1
+
+
+def test_the_example_kills_and_restarts(web):
+    (example,) = examples("docs/services.md")
+    infra.start("web")
+    pid_file = places.folder("run") / "web.pid"
+    first = pid_file.read_text()
+
+    exec(example, {})
+
+    assert web.is_healthy() and pid_file.read_text() != first
 
 
 def test_a_half_finished_install_is_done_again(web):
