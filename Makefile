@@ -3,9 +3,18 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
 EXTRAS := mem0,graphiti,letta,postgres,qdrant,redis,server
+# One more than two cores, because tests also wait: for disks, servers and timeouts.
+WORKERS ?= 3
+PARALLEL := -n $(WORKERS) --dist loadgroup
 
-.PHONY: install demo test lint format infra-start infra-stop test-integration test-hosts \
-	test-browser challenges soak mutation bench clean
+# Hundreds of processes are started, and without bytecode each compiles the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: install demo test lint format infra-start infra-stop test-integration test-services \
+	test-crashes test-hosts test-browser test-install challenges soak mutation bench clean
+
+# The crash tests kill the services under any other.
+.NOTPARALLEL:
 
 install: $(READY)
 
@@ -21,7 +30,7 @@ demo: $(READY)
 	$(BIN)/python examples/demo.py
 
 test: $(READY)
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	$(BIN)/pytest -q $(PARALLEL)
 
 lint: $(READY)
 	$(BIN)/ruff check
@@ -39,8 +48,12 @@ infra-start: $(READY)
 infra-stop: $(READY)
 	$(BIN)/python -m infra stop
 
-test-integration: infra-start
-	$(BIN)/pytest -q -n 2 --dist loadgroup -m 'integration and not disruptive'
+test-integration: test-services test-crashes
+
+test-services: infra-start
+	$(BIN)/pytest -q $(PARALLEL) --no-loadscope-reorder -m 'integration and not disruptive'
+
+test-crashes: infra-start
 	$(BIN)/pytest -q -m 'integration and disruptive'
 
 test-browser: $(READY)
@@ -48,6 +61,9 @@ test-browser: $(READY)
 
 test-hosts: $(READY)
 	$(BIN)/python -m tests.hosts
+
+test-install: infra-start
+	$(BIN)/python -m tests.install $(ARGS)
 
 challenges: $(READY)
 	$(BIN)/python -m challenges

@@ -1,6 +1,7 @@
 """python -P letta_launcher.py HOST PORT, with the Python of Letta's own environment."""
 
 import asyncio
+import gc
 import os
 import sys
 from importlib import import_module, metadata
@@ -30,8 +31,11 @@ async def create_tables() -> None:
 
 
 def main(host: str, port: str) -> None:
+    gc.disable()  # what the import makes is never freed, and walking it takes seconds
     stay_offline()
     app = import_module("letta.server.rest_api.app").app
+    gc.freeze()
+    gc.enable()
     asyncio.run(create_tables())
     import_module("uvicorn").run(app, host=host, port=int(port), access_log=False)
 

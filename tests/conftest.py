@@ -14,6 +14,7 @@ from helixmemory.testing import FakeBackend
 #: Short enough that a test can sit through retries and a breaker's cooldown.
 IMPATIENT = {"retry_delay": 0.01, "breaker_cooldown": 0.1}
 BEHAVIOUR = ("context", "core", "lifecycle", "reliability", "transfer")  # folders
+SHARED_SERVERS = ("graphiti", "letta", "mem0")  # only one file uses Cognee's
 DATABASES = {
     "sqlite": "sqlite",
     "postgres": pytest.param("postgres", marks=pytest.mark.integration),
@@ -38,13 +39,25 @@ def _no_settings_of_the_developer(tmp_path_factory):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """One worker runs all of a file, and all of an engine: they share fixtures and ports."""
+    """The engines' tests are the slowest, so they go first, and the rest fill the gaps."""
     for item in items:
-        folder, file = item.path.parent.name, item.path.stem
-        is_on_a_server = folder == "engines" and item.get_closest_marker("integration")
-        item.add_marker(pytest.mark.xdist_group(file.split("_")[1] if is_on_a_server else file))
-        if folder == "stack":
+        if not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(_group(item)))
+        if item.path.parent.name == "stack":
             item.add_marker(pytest.mark.disruptive)
+    items.sort(key=lambda item: not _is_on_a_real_engine(item))
+
+
+def _is_on_a_real_engine(item):
+    return item.path.parent.name == "engines" and item.get_closest_marker("integration")
+
+
+def _group(item):
+    """One worker runs all of a file, and all the files that share an engine's server."""
+    for engine in SHARED_SERVERS:
+        if engine in item.path.stem and _is_on_a_real_engine(item):
+            return engine
+    return f"{item.path.parent.name}.{item.path.stem}"
 
 
 def pytest_generate_tests(metafunc):
