@@ -9,14 +9,13 @@ import numpy as np
 
 from helixmemory.index.arrays import Array, Floats, Ints, Mask, highest
 from helixmemory.index.matchers import Matchers
+from helixmemory.index.vectors import STEPS
 
 # On the scale of a cosine.
 _KEYWORD = 0.5
 _DATE = 0.35
 _SPEAKER = 0.12
 _PATH = 0.25
-
-_STEPS_WITHOUT_VECTORS = 4000
 
 
 class Seeds(NamedTuple):
@@ -28,7 +27,6 @@ class Seeds(NamedTuple):
 class Shortlist:
     def __init__(self, matchers: Matchers) -> None:
         self._matchers = matchers
-        self._steps = matchers.probe.steps if matchers.probe else _STEPS_WITHOUT_VECTORS
         self._boosts = np.zeros(matchers.view.snapshot.size, np.int16)
         self._add_evidence()
         eligible = self._eligible()
@@ -41,13 +39,13 @@ class Shortlist:
         probe = self._matchers.probe
         slots = highest(self._levels, count + (probe.margin if probe else 0))
         cosines = probe.cosines(slots) if probe and len(slots) else np.zeros(len(slots), np.float32)
-        scores = cosines + self._boosts.take(slots) / self._steps
+        scores = cosines + self._boosts.take(slots) / STEPS
         order = (-scores).argsort(kind="stable")[:count]
         return Seeds(slots[order], scores[order], cosines[order])
 
     def _add_evidence(self) -> None:
         keywords, timing = self._matchers.keywords, self._matchers.timing
-        steps = keywords.matched_scores * (_KEYWORD * self._steps / keywords.scale)
+        steps = keywords.matched_scores * (_KEYWORD * STEPS / keywords.scale)
         self._boosts[keywords.matched] = steps + 1
         if timing:
             self._add(timing.matches(), _DATE)
@@ -69,4 +67,4 @@ class Shortlist:
             self._add(paths > 0, _PATH)
 
     def _add(self, where: Array, amount: float) -> None:
-        self._boosts += where * np.int16(amount * self._steps + 1)
+        self._boosts += where * np.int16(amount * STEPS + 1)

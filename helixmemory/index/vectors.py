@@ -8,8 +8,8 @@ import numpy as np
 from helixmemory.index.arrays import Array, Floats, Ints
 from helixmemory.index.view import View
 
+STEPS = 4000  # of a scan, in a cosine of 1
 _UNSEEN_VECTORS = 8  # keeps the mean of a few memories from cancelling them
-_EXACT_STEPS = 2000
 
 
 class Probe:
@@ -35,22 +35,20 @@ class Probe:
         return self._signs is None
 
     @property
-    def steps(self) -> float:
-        """How many steps of a scan make a cosine of 1."""
-        return _EXACT_STEPS if self.is_scan_exact else len(self._direction) / math.pi
-
-    @property
     def margin(self) -> int:
         """How many more slots a scan must pass on, for the true best to be among them."""
         size = len(self._columns.scale)
         return 0 if self.is_scan_exact else max(int(2 * math.sqrt(size)), size // 200)
 
     def scan(self) -> Array:
-        """For every slot a positive number that rises with its cosine."""
+        """For every slot a positive number that rises with its cosine, in `STEPS`."""
         if self._signs is not None and not self.is_scan_exact:
-            return self._signs.agreements(self._direction)
+            levels = self._signs.agreements(self._direction)
+            # Near a right angle, one more agreeing sign is worth a cosine of π / dimensions.
+            levels *= max(round(STEPS * math.pi / len(self._direction)), 1)
+            return levels
         cosines = self._cosines(self._columns.vector, self._columns.scale)
-        return np.asarray((cosines.clip(-1, 1) + 2) * _EXACT_STEPS, np.int16)
+        return np.asarray((cosines.clip(-1, 1) + 2) * STEPS, np.int16)
 
     def cosines(self, slots: Ints) -> Floats:
         """0 for a slot that has no vector."""

@@ -34,6 +34,20 @@ def test_the_scan_of_sign_bits_finds_what_the_exact_scan_does(monkeypatch):
     assert large.find(f"c{2999:b}")[0] == texts[2999]
 
 
+def test_the_scan_of_sign_bits_keeps_small_differences_in_the_words(monkeypatch):
+    class Alike:
+        name = "alike"
+
+        def embed(self, texts, role="document"):
+            return [Embedding(np.full(16, 0.25, np.float32)) for _ in texts]
+
+    texts = [f"tea {number} {'leaf ' * (number % 50)}" for number in range(400)]
+    texts += [f"other {number}" for number in range(600)]
+    exact = Shelf(Alike()).add(*texts)
+    monkeypatch.setattr(table, "SCANNED_EXACTLY", 500)
+    assert Shelf(Alike()).add(*texts).find("tea")[:8] == exact.find("tea")[:8]
+
+
 def test_postings_sorted_in_halves_are_all_found(monkeypatch):
     monkeypatch.setattr(postings, "_SORTED_WHOLE", 10)
     shelf = Shelf(None).add(*(f"tea {number}" for number in range(50))).add("more tea")
