@@ -41,7 +41,7 @@ def read_batch(rows: Rows, names: Names, first_slot: int, width: int) -> Batch:
     columns["twin"] = features.twins
     if size > len(rows):
         columns = {name: values.repeat(counts) for name, values in columns.items()}
-    columns |= _passages(features, fields["vectors"], width)
+    columns |= _passages(features, _readable_vectors(fields), width)
     postings = features.postings + np.uint64(first_slot << COUNT_BITS)
     return Batch(columns, postings, fields["id"], heads)
 
@@ -103,6 +103,12 @@ def _thread(
     if session is not None:
         return compartment, session
     return (compartment, day) if speaker is not None else long_row or None
+
+
+def _readable_vectors(fields: Fields) -> list[bytes | None]:
+    """Those of another format would give the whole index a wrong width."""
+    pairs = zip(fields["features"], fields["vectors"], strict=True)
+    return [vectors if layout.is_readable(features) else None for features, vectors in pairs]
 
 
 def _passages(features: layout.Features, blobs: list[bytes | None], width: int) -> dict[str, Array]:

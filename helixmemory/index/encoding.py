@@ -14,7 +14,6 @@ from helixmemory.language.dates import find_dates, mentions_time
 from helixmemory.language.entities import entities
 from helixmemory.language.passages import Span, split_passages
 from helixmemory.language.terms import terms
-from helixmemory.language.vocabulary import FIRST_PERSON, SECOND_PERSON
 from helixmemory.language.wording import wording
 from helixmemory.ledger.records import Encoding, to_micros
 from helixmemory.policy.claims import cues
@@ -56,17 +55,14 @@ def analyse(memory: Memory, zone: ZoneInfo) -> bytes:
 def _passage(content: str, span: Span, day: date) -> tuple[layout.Passage, Counter[int]]:
     text = content[span[0] : span[1]]
     found = terms(text)
-    stop_words = [term.text for term in found if term.is_stop]
     names = {keys.entity_key(name): is_sure for name, is_sure in entities(text).items()}
     dates = [Days.between(each.first, each.last) for each in find_dates(text, day)]
     months = {key for days in dates[: layout.DATES_KEPT] for key in days.month_keys()}
     passage = layout.Passage(
         *span,
-        length=len(found) - len(stop_words),
+        length=sum(not term.is_stop for term in found),
         asks=any(map(text.__contains__, _QUESTION_MARKS)) + text.rstrip().endswith(_QUESTION_MARKS),
         timed=bool(dates) or mentions_time(text),
-        first_person=min(sum(map(FIRST_PERSON.__contains__, stop_words)), 255),
-        second_person=min(sum(map(SECOND_PERSON.__contains__, stop_words)), 255),
         dates=dates,
         entities=list(names),
     )

@@ -5,7 +5,8 @@
     codes      uint32 offsets of each passage and of the end; then for each passage its vector's
                scale, which tells one version or model from another, and its tokens' sign bits
 
-Features and vectors are laid out so that many rows are read at once, with no loop.
+Features and vectors are laid out so that many rows are read at once, with no loop. All three are
+written together, so the format in the features' header is that of the vectors and codes too.
 """
 
 import struct
@@ -22,8 +23,9 @@ FORMAT = 1
 DATES_KEPT = 2
 ENTITIES_KEPT = 4
 
+_MARKER = bytes([FORMAT])
 _HEADER = struct.Struct("<B3xIQ")  # format, passages, twin
-_PASSAGE = struct.Struct(f"<IIHBBBB2x{2 * DATES_KEPT}i{ENTITIES_KEPT}Q")
+_PASSAGE = struct.Struct(f"<IIHBB4x{2 * DATES_KEPT}i{ENTITIES_KEPT}Q")
 PASSAGE = np.dtype(
     [
         ("start", "<u4"),
@@ -31,9 +33,7 @@ PASSAGE = np.dtype(
         ("length", "<u2"),
         ("asks", "u1"),
         ("timed", "u1"),
-        ("first_person", "u1"),
-        ("second_person", "u1"),
-        ("unused", "<u2"),
+        ("unused", "<u4"),
         ("dates", "<i4", (DATES_KEPT, 2)),
         ("entities", "<u8", (ENTITIES_KEPT,)),
     ]
@@ -48,8 +48,6 @@ class Passage(NamedTuple):
     length: int = 0  # in terms, without stop words
     asks: int = 0  # 0: no question; 1: holds one; 2: ends in one
     timed: bool = False
-    first_person: int = 0
-    second_person: int = 0
     dates: Sequence[tuple[int, int]] = ()  # first and last day, as ordinals
     entities: Sequence[int] = ()
 
@@ -84,9 +82,12 @@ def _padded(values: Sequence[int], size: int) -> list[int]:
 _UNREADABLE = pack_features(0, [Passage()], [])
 
 
+def is_readable(features: bytes) -> bool:
+    return features[:1] == _MARKER
+
+
 def unpack_features(blobs: Sequence[bytes]) -> Features:
-    marker = bytes([FORMAT])
-    blobs = [blob if blob[:1] == marker else _UNREADABLE for blob in blobs]
+    blobs = [blob if is_readable(blob) else _UNREADABLE for blob in blobs]
     words = np.frombuffer(b"".join(blobs), "<u8")
     sizes = np.fromiter(map(len, blobs), np.intp, len(blobs)) // 8
     starts = np.cumsum(sizes) - sizes

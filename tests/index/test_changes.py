@@ -104,6 +104,13 @@ def test_bytes_of_another_format_are_skipped_and_the_memory_is_still_known():
     assert shelf.survey("maps").resolve(note.id).row == 99
 
 
+def test_vectors_of_another_format_do_not_spoil_the_others():
+    shelf, note = Shelf(model()), memory("From the future")
+    row = index_row(99, note, encode(note, None, None, shelf.zone))
+    shelf.index.apply(Changes([row._replace(features=b"\xff12", vectors=bytes(1000))], []))
+    assert shelf.add(*FILLER).find("string instrument")[0] == "Learning to play the cello"
+
+
 @pytest.mark.parametrize(
     ("other", "are_twins"),
     [
