@@ -15,7 +15,7 @@ async def _found_by_ana(memory: HelixMemory, *spaces: str) -> list[str]:
 
 
 @challenge(
-    Mutant("fusion/reader.py", "if search.shared:", "if False:"),
+    Mutant("fusion/reader.py", "if surveys.shared:", "if False:"),
     Mutant("ledger/changing/change.py", "announce(self.connection, self.shares)", "pass"),
 )
 async def a_space_shows_what_was_shared_with_it_and_no_more(lab: Lab) -> None:

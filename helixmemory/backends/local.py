@@ -90,6 +90,11 @@ class LocalBackend:
             held = self._current(position, entry)
         return held if isinstance(held, UserIndex) else held.index
 
+    def holds(self, position: Position) -> bool:
+        """Whether there is an index already, however far behind it is."""
+        entry = self._entries.get(position.corpus)
+        return entry is not None and entry.held is not None and entry.epoch >= position.epoch
+
     def codes(self, rows: Sequence[int]) -> Mapping[int, bytes]:
         return self._feed.codes(rows)
 
@@ -107,16 +112,15 @@ class LocalBackend:
             return self._entries[corpus]
 
     def _current(self, position: Position, entry: _Entry) -> UserIndex | Window:
-        is_behind = entry.change < position.change
-        if is_behind:
+        if entry.change < position.change:
             self._catch_up(position.corpus, entry)
+        if isinstance(entry.held, UserIndex) and self._is_too_large(entry.held):
+            entry.held.drop_codes()  # far cheaper than building the same index again
         if entry.held is None or self._is_too_large(entry.held):
             entry.held = None  # the old index goes before the new one is built
             entry.held = self._load(position.corpus)
-        elif not is_behind:
-            return entry.held
         entry.change = max(entry.change, position.change)
-        self._weigh(position.corpus, entry)
+        self._weigh(position.corpus, entry)  # searches grow it too, by the codes that they load
         return entry.held
 
     def _catch_up(self, corpus: Corpus, entry: _Entry) -> None:

@@ -2,20 +2,24 @@
 
 import asyncio
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import anyio
 
 from helixmemory.backends.base import Backend, Candidate, Query
 from helixmemory.backends.breaker import Attempt
 from helixmemory.backends.engine import Engine, describe, result_of
-from helixmemory.concurrency import finished, gather
+from helixmemory.concurrency import finished, gather, in_thread
 from helixmemory.i18n import Message
 from helixmemory.index import Known, Survey
 from helixmemory.types.checks import MAX_LIMIT
 from helixmemory.types.results import BackendStatus
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,25 @@ class Nomination(NamedTuple):
 async def ask_all(engines: Sequence[Engine], query: Query, patience: float | None) -> list[Answer]:
     """Never raises for an engine. `patience` is the caller's own timeout, if it gave one."""
     return await gather(partial(_timed, engine, query, patience) for engine in engines)
+
+
+async def ask_during(
+    work: Callable[[], T], engines: Sequence[Engine], query: Query, patience: float | None
+) -> tuple[list[Answer], T]:
+    """`work` runs on a worker thread while the engines answer. If it raises, they are let go."""
+    answers: list[Answer] = []
+
+    async def ask() -> None:
+        answers.extend(await ask_all(engines, query, patience))
+
+    async with anyio.create_task_group() as group:
+        group.start_soon(ask)
+        try:
+            return answers, await in_thread(work)
+        except Exception as error:  # raised from here, it would be wrapped in a group
+            failure = error
+            group.cancel_scope.cancel()
+    raise failure
 
 
 def resolve(answers: Iterable[Answer], survey: Survey) -> list[Nomination]:

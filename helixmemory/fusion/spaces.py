@@ -2,22 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 
+from helixmemory.backends.local import Surveyed
 from helixmemory.fusion.collect import Nomination
 from helixmemory.fusion.dedupe import Group
 from helixmemory.fusion.rerank import Ranked, rerank
 from helixmemory.fusion.scoring.codes import LoadCodes
 from helixmemory.fusion.scoring.standing import OwnerState
-from helixmemory.index import Survey
 from helixmemory.types.results import LOCAL
 
 
 def with_spaces(
-    own: Sequence[Ranked], surveys: Mapping[str, Survey], load_codes: LoadCodes
+    own: Sequence[Ranked], surveys: Mapping[str, Surveyed], load_codes: LoadCodes
 ) -> list[Ranked]:
     """Relevance compares across indexes. A memory that is reached twice is kept once."""
     ranked = list(own)
     rows = {nomination.known.row for entry in own for nomination in entry.group.nominations}
-    for space, survey in surveys.items():
+    for space, surveyed in surveys.items():
+        survey = surveyed.survey
         # Nothing is merged as a twin here: the same words from two people are two memories.
         groups = [Group([Nomination(known, LOCAL, 0)]) for known in survey.best()]
         judged = rerank(groups, survey, load_codes, OwnerState())

@@ -1,5 +1,6 @@
 """Array types, and the few array routines that the index is built from."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -55,6 +56,7 @@ class Growing:
 
     def __init__(self, arrays: Mapping[str, Array]) -> None:
         self._arrays = dict(arrays)
+        self._row_bytes = _row_bytes(arrays)
         self.size = len(next(iter(arrays.values())))
 
     def __getitem__(self, name: str) -> Array:
@@ -63,7 +65,7 @@ class Growing:
     @property
     def nbytes(self) -> int:
         """Room that was never written to takes no memory."""
-        return self.size * sum(array.strides[0] for array in self._arrays.values())
+        return self.size * self._row_bytes
 
     def views(self) -> dict[str, Array]:
         return {name: array[: self.size] for name, array in self._arrays.items()}
@@ -79,6 +81,7 @@ class Growing:
     def put(self, name: str, values: Array) -> None:
         """Adds an array, or replaces one."""
         self._arrays[name] = values
+        self._row_bytes = _row_bytes(self._arrays)
 
     def detached(self, name: str) -> Array:
         """A view to change freely: earlier views keep the old values."""
@@ -89,3 +92,7 @@ class Growing:
         old = self[name]
         self._arrays[name] = np.empty((capacity, *old.shape[1:]), old.dtype)
         self._arrays[name][: self.size] = old
+
+
+def _row_bytes(arrays: Mapping[str, Array]) -> int:
+    return sum(array.itemsize * math.prod(array.shape[1:]) for array in arrays.values())

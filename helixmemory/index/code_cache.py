@@ -26,6 +26,10 @@ class CodeCache:
                 self.entries = dict(islice(self.entries.items(), len(self.entries) // 2, None))
                 self.nbytes = _size(self.entries)
 
+    def clear(self) -> None:
+        with self._lock:
+            self.entries, self.nbytes = {}, 0
+
 
 def _size(codes: Mapping[int, bytes]) -> int:
     return sum(map(len, codes.values())) + _OVERHEAD * len(codes)

@@ -37,6 +37,9 @@ class UserIndex:
     def nbytes(self) -> int:
         return self._table.nbytes
 
+    def drop_codes(self) -> None:
+        self._table.codes.clear()
+
     def apply(self, changes: Changes) -> None:
         table = self._table
         if changes.deleted:

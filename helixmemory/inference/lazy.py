@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 from helixmemory.errors import ModelUnavailableError
@@ -29,6 +30,15 @@ class LazyModel(Generic[Model]):
     @property
     def is_resting(self) -> bool:
         return self.problem is not None and time.monotonic() < self._paused_until
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._model is not None
+
+    def preload(self) -> None:
+        """A failure is kept for the first use to raise."""
+        with suppress(ModelUnavailableError):
+            self.use(lambda model: None)
 
     def use(self, call: Callable[[Model], T]) -> T:
         if self.problem is not None and self.is_resting:

@@ -1,13 +1,21 @@
 """From nominations to hits, through the store. The models are scripted: ranking is not tested."""
 
 import asyncio
+import threading
 from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 import pytest
 
-from helixmemory import Embedding, InvalidInputError, ModelUnavailableError, NewMemory, Translator
+from helixmemory import (
+    Embedding,
+    InvalidInputError,
+    ModelUnavailableError,
+    NewMemory,
+    StoreError,
+    Translator,
+)
 from helixmemory.backends import Candidate
 from helixmemory.backends.local import LocalBackend
 from helixmemory.fusion import reader, rerank, second_opinion
@@ -338,6 +346,32 @@ async def test_what_is_shared_is_ranked_with_ones_own_and_shown_once(store, mode
     scores = [hit.score for hit in result.hits]
     assert ids(result)[0] == "x" and scores == sorted(scores, reverse=True)
     assert (result.counts.nominated, result.counts.merged) == (5, 2)
+
+
+async def test_the_survey_runs_while_the_engines_answer(store, monkeypatch):
+    survey, both_at_work = LocalBackend.survey, threading.Barrier(2, timeout=20)
+
+    def slow_survey(*arguments):
+        both_at_work.wait()
+        return survey(*arguments)
+
+    engine = Nominating(Candidate("0"), meanwhile=lambda: asyncio.to_thread(both_at_work.wait))
+    memory = await store("Tea", backends=[engine], timeout=30)
+    monkeypatch.setattr(LocalBackend, "survey", slow_survey)
+
+    assert (await memory.search("tea")).hits[0].found_by == ["local", "bare"]
+
+
+async def test_a_failed_survey_is_raised_as_it_is_without_waiting_for_engines(store, monkeypatch):
+    def broken_survey(*arguments):
+        raise StoreError("the disk has gone")
+
+    memory = await store("Tea", backends=[Nominating(meanwhile=asyncio.Event().wait)], timeout=600)
+    monkeypatch.setattr(LocalBackend, "survey", broken_survey)
+
+    async with asyncio.timeout(20):
+        with pytest.raises(StoreError, match="the disk has gone"):
+            await memory.search("tea")
 
 
 async def test_a_window_is_widened_to_what_an_engine_nominates(store, monkeypatch):
