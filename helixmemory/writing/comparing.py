@@ -11,8 +11,11 @@ from helixmemory.backends.local import LocalBackend, Position
 from helixmemory.index import kin, layout
 from helixmemory.index.arrays import Floats, highest
 from helixmemory.index.days import local_date
+from helixmemory.index.keys import cue_key
 from helixmemory.language.caching import text_cache
 from helixmemory.ledger.changing.adding import Draft, Relation
+from helixmemory.ledger.indexing.feed import Corpus
+from helixmemory.ledger.indexing.overflow_records import Asking
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.policy import claims
 from helixmemory.policy.claims import Claim, Verdict
@@ -33,10 +36,13 @@ class Comparer:
 
     def __init__(self, ledger: Ledger, local: LocalBackend, user_id: str) -> None:
         self._queries = ledger.queries
+        # Read afresh, so that the index includes whatever was written just before our turn.
         self._head = head = ledger.users.head(user_id)
         index = local.index(Position.of(user_id, head))
         self._view = index.view(Scope(user_id), Filters(datetime.now(UTC), include_past=True))
         self._kin: dict[object, kin.Kin] = {}
+        overflow = ledger.overflow
+        self._overflow = overflow if overflow and overflow.least_bytes(Corpus(user_id)) else None
 
     def relate(self, drafts: Sequence[Draft]) -> list[Draft]:
         """Each with its relations, to what is stored and to the drafts before it."""
@@ -74,13 +80,22 @@ class Comparer:
     def _stored(
         self, memory: Memory, vector: Floats | None, cues: frozenset[str]
     ) -> list[Neighbour]:
-        cosines = self._kin_of(memory).near(vector, cues)
+        cosines = self._beyond_the_index(memory, cues) | self._kin_of(memory).near(vector, cues)
         found = self._queries.by_row(list(cosines)).items()
         return _closest_first(
             Neighbour(other, cosines[row])
             for row, other in found
             if other.id != memory.id and other.audience == memory.audience and is_statement(other)
         )
+
+    def _beyond_the_index(self, memory: Memory, cues: frozenset[str]) -> dict[int, float | None]:
+        """Of a user whom pgvector serves, the index has only the newest. Cues find the rest."""
+        if self._overflow is None:
+            return {}
+        scope = Scope(memory.user_id, memory.private_to, memory.project)
+        asking = Asking(Corpus(memory.user_id), scope, Filters(datetime.now(UTC)), labels=())
+        holders = self._overflow.holding(asking, [[cue_key(c)] for c in cues], kin.NEWEST_BY_CUE)
+        return {row: None for rows in holders for row in rows}
 
     def _kin_of(self, memory: Memory) -> kin.Kin:
         compartment = memory.project, memory.private_to

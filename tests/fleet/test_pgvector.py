@@ -84,3 +84,18 @@ async def test_a_large_space_is_served_the_same_way(open_memory):
     assert contents(await found()) == ["Locker ZX914 sticks"]
     await memory.update(note.id, shared_with=[], user_id="ben")
     assert contents(await found()) == []
+
+
+async def test_statements_that_only_pgvector_holds_are_merged_and_superseded(open_memory):
+    memory = await open_memory(index_megabytes=1, embedder="none")
+    tea, home = await memory.add("I like green tea"), await memory.add("I live in Lisbon")
+    await memory.add_many(filler(2500, speaker="Ana"))
+
+    async def is_indexed():
+        return not (await memory.search("crate")).degraded
+
+    await eventually(is_indexed, 60)
+
+    assert (await memory.add("I like green tea!")).id == tea.id
+    moved = await memory.add("I live in Oslo")
+    assert (await memory.get(home.id)).superseded_by == moved.id
