@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from helixmemory.admin.flushing import flush
 from helixmemory.concurrency import in_thread
-from helixmemory.errors import FlushTimeoutError
+from helixmemory.errors import BackendError, FlushTimeoutError
 from helixmemory.types.lifecycle import ConsolidateRequest, ConsolidationReport
 from helixmemory.types.reports import AdoptionReport, Progress, SyncReport
 from helixmemory.types.scope import Scope
@@ -19,14 +19,27 @@ async def sync(
     runtime: "Runtime", name: str | None, progress: Progress | None
 ) -> dict[str, SyncReport]:
     fleet = runtime.fleet
-    engines = list(fleet.engines.values()) if name is None else [fleet.loaded(name)]
-    queued = {engine.name: await runtime.queue_repairs(engine) for engine in engines}
-    await flush(runtime, None, progress, only=queued)
+    if name is None:
+        queued = {e.name: await _repair_if_up(runtime, e) for e in list(fleet.engines.values())}
+    else:
+        queued = {name: await runtime.queue_repairs(fleet.loaded(name))}
+    reached = [name for name, report in queued.items() if report.status == "ok"]
+    await flush(runtime, None, progress, only=reached)
     backlogs = await in_thread(fleet.backlogs)
     return {
         name: report.model_copy(update={"parked": backlogs[name].parked})
         for name, report in queued.items()
     }
+
+
+async def _repair_if_up(runtime: "Runtime", engine: "Engine") -> SyncReport:
+    try:
+        return await runtime.queue_repairs(engine)
+    except BackendError as error:
+        detail = runtime.translator.render(error.message)
+        return SyncReport(
+            status="error" if await engine.is_ours() else "held_elsewhere", detail=detail
+        )
 
 
 async def adopt(

@@ -40,7 +40,10 @@ class Engines:
     async def sync(
         self, name: str | None = None, *, progress: Progress | None = None
     ) -> dict[str, SyncReport]:
-        """Fills a new or emptied engine from the ledger, and repairs drift. By default, all."""
+        """Fills a new or emptied engine from the ledger, and repairs drift.
+
+        Without a `name` it does all, and reports any that it cannot reach instead of raising.
+        """
         return await chores.sync(await self._handle.runtime(), name, progress)
 
     async def adopt(

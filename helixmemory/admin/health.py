@@ -1,11 +1,13 @@
 """Asks every backend how it is."""
 
+from contextlib import aclosing
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from helixmemory.admin.advice import advise
 from helixmemory.concurrency import gather, in_thread
+from helixmemory.errors import BackendError
 from helixmemory.i18n import Message
 from helixmemory.types.reports import BackendHealth, Backlog, Health
 from helixmemory.types.results import LOCAL
@@ -19,6 +21,10 @@ async def health(runtime: "Runtime", *, thorough: bool) -> Health:
     backlogs = await in_thread(partial(runtime.fleet.backlogs, with_warnings=True))
     checks = [partial(_of_engine, runtime, name, backlog) for name, backlog in backlogs.items()]
     engines = dict(zip(backlogs, await gather(checks), strict=True))
+    for name, found in engines.items():
+        if thorough and found.status == "ok" and (loss := await _loss(runtime, name)):
+            detail = runtime.translator.render(loss)
+            engines[name] = found.model_copy(update={"status": "error", "detail": detail})
     return await in_thread(_summary, runtime, engines, advice)
 
 
@@ -57,3 +63,18 @@ async def _of_engine(runtime: "Runtime", name: str, backlog: Backlog) -> Backend
         write_breaker=engine.writes.state,
         backlog=backlog,
     )
+
+
+async def _loss(runtime: "Runtime", name: str) -> Message | str | None:
+    """An engine whose disk was replaced still answers, so it is asked for one user's memories."""
+    from helixmemory.backends.base import offers  # loaded by now, with the runtime
+
+    engine = runtime.fleet.engines[name]
+    user_id = await in_thread(runtime.ledger.outbox.first_recipient, name)
+    if user_id is None or not offers(engine.backend, "scan"):
+        return None
+    try:
+        async with aclosing(engine.pages(lambda backend: backend.scan(user_id))) as pages:
+            return None if await anext(pages, None) else Message("detail_emptied", name=name)
+    except BackendError as error:
+        return error.message

@@ -143,7 +143,7 @@ def _print_result(session: Session, result: SearchResult, explain: bool) -> None
     else:
         session.tell("cli_nothing_found")
     for name, report in result.backends.items():
-        if report.detail:
+        if report.detail and report.status != "held_elsewhere":
             session.warn("cli_backend_note", name=name, detail=report.detail)
 
 

@@ -75,9 +75,13 @@ def sync(session: Session, engine: str | None) -> int:
         reports = store.engines.sync(engine, progress=bar)
     if not reports:
         raise InvalidInputError(Message("cli_no_engines"))
-    rows = [(name, r.checked, r.restored, r.removed, r.parked) for name, r in reports.items()]
-    session.show(reports, lambda: session.table("backend checked restored removed parked", rows))
-    return int(any(report.parked for report in reports.values()))
+    rows = [(n, r.status, r.checked, r.restored, r.removed, r.parked) for n, r in reports.items()]
+    columns = "backend status checked restored removed parked"
+    session.show(reports, lambda: session.table(columns, rows))
+    for report in reports.values():
+        if report.detail:
+            session.warn("cli_error", text=report.detail)
+    return int(any(report.parked or report.status != "ok" for report in reports.values()))
 
 
 @subcommand("adopt")

@@ -74,6 +74,10 @@ class ErasureReport(Frozen):
 
 
 class SyncReport(Frozen):
+    """Unless `status` is `ok`, the engine was passed over, and `detail` says why."""
+
+    status: Literal["ok", "held_elsewhere", "error"] = "ok"
+    detail: str | None = None
     checked: int = 0
     restored: int = 0
     removed: int = 0

@@ -73,7 +73,36 @@ async def test_sync_names_an_engine_that_is_down(open_memory, fake):
     fake.faults.down = True
 
     with pytest.raises(BackendUnavailableError, match="fake"):
-        await memory.engines.sync()
+        await memory.engines.sync("fake")
+
+
+async def test_an_engine_that_is_down_keeps_no_other_from_being_synced(open_memory, fake):
+    other = FakeBackend("other")
+    memory = await open_memory(backends=[fake, other])
+    await memory.add("Once")
+    await memory.flush()
+    other.clear()
+    fake.faults.down = True
+
+    reports = await memory.engines.sync()
+
+    assert (reports["fake"].status, reports["other"].status) == ("error", "ok")
+    assert "fake is down" in reports["fake"].detail
+    assert len(other.held("default")) == 1
+
+
+async def test_a_thorough_check_notices_an_engine_that_was_emptied(open_memory, fake):
+    memory = await open_memory(backends=[fake])
+    await memory.add("Once")
+    await memory.flush()
+    fake.clear()
+
+    health = await memory.health(thorough=True)
+
+    assert not health.ok
+    assert "helixmemory sync fake" in health.backends["fake"].detail
+    await memory.engines.sync()
+    assert (await memory.health(thorough=True)).ok
 
 
 async def test_adoption_keeps_ids_and_follows_changes_but_not_into_deletions(open_memory):

@@ -79,6 +79,13 @@ class Outbox:
         with self._database.reading() as connection:
             return set(connection.scalars(query))
 
+    def first_recipient(self, engine: str) -> str | None:
+        """The user of the oldest memory that the engine has confirmed, and should still hold."""
+        which = (outbox.c.engine == engine, outbox.c.state == DONE, outbox.c.operation == PUT)
+        query = select(outbox.c.user_id).where(*which).order_by(outbox.c.number).limit(1)
+        with self._database.reading() as connection:
+            return connection.scalar(query)
+
     def erasures(self, user_id: str) -> dict[str, tuple[ErasureReport, int]]:
         """Each engine's answer to the user's latest erasure, and how often it has failed."""
         query = select(outbox).where(outbox.c.user_id == user_id, outbox.c.memory_id == WHOLE_USER)
