@@ -158,6 +158,44 @@ def test_a_memorys_life_from_adding_to_deleting(visit):
     assert visit.call("list", include_past=True)["items"] == []
 
 
+def test_a_memory_shows_all_that_is_known_of_it(visit):
+    (talk,) = add(visit, "I sold the hives", speaker="Ana")
+    long = "Has no bees. " * 50 + "The end"
+    known = {"title": "Bees", "key": "hobby", "metadata": {"hives": 0}, "expires_at": "2099-01-01"}
+    (fact,) = add(visit, long, derived_from=[talk["id"]], project="farm", **known)
+    page, drawer = visit.sign_in(), visit.page.locator(".drawer")
+
+    rows(page).first.click()
+    expect(drawer.locator(".facts")).to_contain_text(re.compile("farm.*hobby.*2099"))
+    expect(drawer.locator(".metadata")).to_contain_text('"hives": 0')
+    expect(drawer.locator(".lead")).not_to_contain_text("The end")
+    visit.press("Show all of it")
+    expect(drawer.locator(".lead")).to_contain_text("The end")
+    visit.press("Edit")
+    page.get_by_role("textbox", name="Title").fill("")
+    page.get_by_role("checkbox", name="Never fades").check()
+    visit.press("Save")
+    expect(drawer).to_contain_text("It does not fade")
+    assert visit.call("get", id=fact["id"])["title"] is None
+
+    visit.press("Source 1")
+    expect(drawer.locator(".lead")).to_have_text("I sold the hives")
+    page.mouse.click(5, 5)
+    expect(drawer).to_have_count(0)
+
+
+def test_one_press_of_escape_loses_no_text(visit):
+    page = visit.sign_in("diary")
+    visit.press("Write an entry")
+    page.keyboard.type("A long day")
+
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("alert")).to_contain_text("not saved")
+    page.keyboard.press("Escape")
+
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
 def test_an_edit_does_not_overwrite_a_newer_one(visit):
     (memory,) = add(visit, "The code is 41")
     page = visit.sign_in()
@@ -273,6 +311,7 @@ def test_cards_dates_the_diary_and_letters(visit):
     visit.call("people/set", name="Ines", who="A curator", source="agent")
     visit.call("diary/observe", content="Hums while typing")
     visit.call("letters/write", content="We stopped at her CV", source="agent")
+    visit.call("sticky/set", content="Ask about the vet")
     page = visit.sign_in("people")
 
     visit.press("Edit")
@@ -296,6 +335,15 @@ def test_cards_dates_the_diary_and_letters(visit):
     visit.go("letters")
     expect(page.get_by_text("We stopped at her CV")).to_be_visible()
     assert len(visit.call("letters/list", unread=True)) == 1
+    page.locator(".sticky").get_by_role("button").click()
+    visit.press("Delete")
+    expect(page.locator(".sticky")).to_have_count(0)
+
+    visit.go("why")
+    ask_why(page, "vegan")
+    page.locator(".hit .text", has_text="Vegan").click()
+    visit.press("Open in People")
+    expect(page.locator(".person")).to_be_visible()
 
 
 def test_stored_markup_is_text_everywhere(visit, engine):

@@ -33,7 +33,7 @@ FAMILIES = {
     "backend": [*get_args(BackendStatus), "not_loaded"],
     "breaker": [state.replace("-", "_") for state in get_args(BreakerState)],
     "consolidation": choices(ConsolidationReport, "status"),
-    "delivery": choices(Delivery, "state"),
+    "delivery": choices(Delivery, "status"),
     "family": constant("FAMILIES"),
     "hubs": choices(Hub, "kind"),
     "kind": Kind,

@@ -112,7 +112,8 @@ def _as_written(hub: Hub, shown: Sequence[Glimpse]) -> Hub:
     """A name is found as its stem, in lower case."""
     if hub.kind != "name":
         return hub
-    written = map(without_clitic, words(shown[hub.stars[0]].beginning))
+    texts = (shown[star].beginning for star in hub.stars[:_SMALLEST_HUB])
+    written = (without_clitic(word) for text in texts for word in words(text))
     same = [word for word in written if [term.text for term in terms(word)] == [hub.label]]
     return hub.model_copy(update={"label": min(same, key=str.islower, default=hub.label)})
 

@@ -14,12 +14,19 @@ export function openDialog(kind, title, ...children) {
   return dialog;
 }
 
+/** Not on a click, which a selection that is dragged out of the dialog would also make. */
+export const closeOnBackdrop = (dialog) =>
+  dialog.addEventListener("pointerdown", ({ target, offsetX }) => {
+    if (target === dialog && offsetX < 0) dialog.close(); // to its right is only the scroll bar
+  });
+
 export function field(label, name, { lines, options, hint, ...attributes } = {}) {
   const tag = lines ? "textarea" : options ? "select" : "input";
   const choices = options?.map(([value, text]) => h("option", { value }, text));
+  const size = lines && { rows: lines, vars: { lines } };
   const control = h(
     tag,
-    { name, rows: lines, dir: "auto", autocomplete: "off", ...attributes },
+    { name, dir: "auto", autocomplete: "off", ...size, ...attributes },
     choices,
   );
   if (attributes.type === "checkbox") return h("label.toggle", control, label);
@@ -58,14 +65,18 @@ function valuesOf(element) {
 export function ask(title, fields, save, { verb = t("save"), tone = "primary" } = {}) {
   const actions = [button(t("cancel"), () => dialog.close()), h(`button.button.${tone}`, verb)];
   const element = form(fields, actions, async (values) => {
-    await save(
-      values,
-      Object.keys(values).filter((name) => values[name] !== before[name]),
-    );
+    await save(values, changedIn(values));
     dialog.close();
   });
   const dialog = openDialog("modal", title, element);
   const before = valuesOf(element);
+  const changedIn = (values) => Object.keys(values).filter((name) => values[name] !== before[name]);
+  dialog.addEventListener("cancel", (event) => {
+    const problem = element.querySelector(".problem");
+    if (problem.textContent === t("discard") || !changedIn(valuesOf(element)).length) return;
+    event.preventDefault();
+    problem.textContent = t("discard");
+  });
   element.querySelector(":is(input, textarea, button):not([readonly])").focus();
 }
 

@@ -1,8 +1,8 @@
 // The drawer that tells all about one memory.
 
 import { call } from "../lib/api.js";
-import { confirmDeletion, openDialog } from "../lib/dialogs.js";
-import { h } from "../lib/dom.js";
+import { closeOnBackdrop, confirmDeletion, openDialog } from "../lib/dialogs.js";
+import { fill, h } from "../lib/dom.js";
 import { button, chip, facts, live, note, section, stored, toast, writer } from "../lib/parts.js";
 import { moment, percent, t } from "../lib/words.js";
 import { curve, daysUntilFaded } from "./curve.js";
@@ -16,6 +16,17 @@ const SOURCES = [
   "engines/findings",
   "lifecycle/related",
 ];
+/** Where a memory of each form is looked after. */
+const HOMES = {
+  person: "people",
+  date: "dates",
+  letter: "letters",
+  sticky: "letters",
+  diary: "diary",
+  observation: "diary",
+  wiki: "wiki",
+};
+const MOST_SOURCES = 20;
 const DELIVERY_TONES = { done: "good", pending: "warn", parked: "bad" };
 
 /** `onChange` is called after each change to it. */
@@ -26,12 +37,12 @@ export function showMemory(id, onChange = () => {}) {
       h(
         "div.lead",
         standing.memory.title && h("h3", standing.memory.title),
-        stored(standing.memory.content),
+        folded(standing.memory.content),
       ),
       h("div.marks", marks(standing.memory)),
-      !standing.memory.form && actions(standing, drawer),
+      h("div.actions", (standing.memory.form ? referral : actions)(standing, drawer)),
       forgetting(standing),
-      origin(standing),
+      origin(standing, drawer),
       engines(findings),
       history(id, versions, events, drawer),
       neighbours(
@@ -41,8 +52,9 @@ export function showMemory(id, onChange = () => {}) {
     ],
   );
   const dialog = openDialog("drawer", t("memory"), body);
-  dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
+  closeOnBackdrop(dialog);
   const drawer = {
+    close: () => dialog.close(),
     changed: () => Promise.all([body.refresh(), onChange()]),
     change: (name, given) => call(`lifecycle/${name}`, given).then(drawer.changed),
     open(other) {
@@ -56,6 +68,14 @@ export function showMemory(id, onChange = () => {}) {
       onChange();
     },
   };
+}
+
+function folded(text) {
+  const opening = glance(text);
+  const unfold = () => fill(element, stored(text));
+  const more = opening !== text && button(t("show_all"), unfold, { tone: "small" });
+  const element = h("div.folded", stored(opening), more);
+  return element;
 }
 
 export const memoryLink = (memory, open) =>
@@ -75,8 +95,7 @@ const neighbours = (related, drawer) =>
 function actions({ memory, state }, drawer) {
   const { id, pinned, resolved } = memory;
   const resolve = () => drawer.change("resolve", { id, resolved: !resolved });
-  return h(
-    "div.actions",
+  return [
     writer(t("edit"), () => editMemory(memory, drawer.changed), { symbol: "edit" }),
     writer(pinned ? t("unpin") : t("pin"), () => drawer.change("pin", { id, pinned: !pinned }), {
       symbol: "pin",
@@ -85,12 +104,25 @@ function actions({ memory, state }, drawer) {
       writer(resolved ? t("reopen") : t("resolve"), resolve, { symbol: "check" }),
     (state !== "strong" || hasEnded(memory)) &&
       writer(t("revive"), () => drawer.change("revive", { id }), { symbol: "revive" }),
-    writer(t("delete"), () => confirmDeletion(glance(memory.content), drawer.remove), {
-      symbol: "remove",
-      tone: "risky",
-    }),
-  );
+    deletion(memory, drawer),
+  ];
 }
+
+/** A card, a date and the like are edited in a view of their own. */
+function referral({ memory }, drawer) {
+  const home = HOMES[memory.form];
+  if (!home) return deletion(memory, drawer);
+  return button(t("open_in", { view: t(`view_${home}`) }), () => {
+    drawer.close();
+    location.hash = home;
+  });
+}
+
+const deletion = (memory, drawer) =>
+  writer(t("delete"), () => confirmDeletion(glance(memory.content), drawer.remove), {
+    symbol: "remove",
+    tone: "risky",
+  });
 
 function forgetting(standing) {
   const { strength, state, decay } = standing;
@@ -108,20 +140,33 @@ function forgetting(standing) {
   return section(t("curve"), verdict, curve(standing));
 }
 
-function origin({ memory, credibility, last_used_at: used }) {
+function origin({ memory, credibility, last_used_at: used }, drawer) {
+  const source = (id, place) =>
+    button(`${t("source")} ${place + 1}`, () => drawer.open(id), { tone: "small" });
+  const sources = memory.derived_from.slice(0, MOST_SOURCES).map(source);
+  const metadata = Object.keys(memory.metadata).length > 0 && [
+    h("summary", t("metadata")),
+    folded(JSON.stringify(memory.metadata, null, 2)),
+  ];
   return section(
     t("source"),
     facts(
       [t("came_from"), t(`source_${memory.source}`)],
       [t("agent"), memory.agent_id],
       [t("speaker"), memory.speaker],
+      [t("derived_from"), sources.length > 0 && h("div.actions", sources)],
       [t("project"), memory.project],
+      [t("session"), memory.session_id],
+      [t("key"), !memory.form && memory.key],
+      [t("paths"), memory.paths.join(", ")],
       [t("credibility"), percent(credibility)],
       [t("importance"), percent(memory.importance)],
       [t("happened"), memory.occurred_at && moment(memory.occurred_at)],
+      [t("expires"), memory.expires_at && moment(memory.expires_at)],
       [t("last_used"), used ? moment(used) : t("never")],
       ["ID", h("code", memory.id)],
     ),
+    metadata && h("details.metadata", metadata),
   );
 }
 
@@ -141,7 +186,7 @@ function history(id, versions, events, drawer) {
     at: each.updated_at,
     title: t("version", { number: each.version }),
     body:
-      versions.length > 1 && each.content !== versions[place - 1]?.content && stored(each.content),
+      versions.length > 1 && each.content !== versions[place - 1]?.content && folded(each.content),
   });
   const event = (each) => {
     const isOwn = each.memory_id === id;

@@ -14,13 +14,20 @@ const KINDS = [
   "core",
   "episode",
 ];
-const READERS = { tags: commaSeparated, importance: Number, resolved: (isOpen) => !isOpen };
+const READERS = {
+  title: (text) => text.trim() || null,
+  tags: commaSeparated,
+  importance: Number,
+  resolved: (isOpen) => !isOpen,
+};
 
 export const kindOptions = () => KINDS.map((kind) => [kind, t(`kind_${kind}`)]);
 
 /** Only what was touched is sent, so that the rest stays as it is, or is left to the store. */
-const changes = (values, changed) =>
-  Object.fromEntries(changed.map((name) => [name, READERS[name]?.(values[name]) ?? values[name]]));
+function changes(values, changed) {
+  const read = (name) => (name in READERS ? READERS[name](values[name]) : values[name]);
+  return Object.fromEntries(changed.map((name) => [name, read(name)]));
+}
 
 function fields(memory) {
   const kinds = memory.kind ? kindOptions() : [["", t("automatic")], ...kindOptions()];
@@ -37,10 +44,15 @@ function fields(memory) {
         value: memory.importance,
       }),
     ),
-    field(t("tags"), "tags", { value: memory.tags.join(", "), hint: t("commas") }),
+    h(
+      "div.pair",
+      field(t("title"), "title", { value: memory.title }),
+      field(t("tags"), "tags", { value: memory.tags.join(", "), hint: t("commas") }),
+    ),
     h(
       "div.actions",
       field(t("pinned"), "pinned", { type: "checkbox", checked: memory.pinned }),
+      field(t("lasting"), "lasting", { type: "checkbox", checked: memory.lasting }),
       field(t("unresolved"), "resolved", { type: "checkbox", checked: memory.resolved === false }),
     ),
   ];

@@ -5,7 +5,12 @@ import { day, percent, t } from "../lib/words.js";
 
 const GLANCE = 400; // characters
 
-export const glance = (text) => (text.length > GLANCE ? `${text.slice(0, GLANCE)}…` : text);
+/** The cut may not fall inside a character of two units, such as an emoji. */
+export const glance = (text) =>
+  text.length > GLANCE ? `${text.slice(0, GLANCE).replace(/[\ud800-\udbff]$/, "")}…` : text;
+export function caption({ speaker, title }) {
+  return (speaker ?? title) && h("b", `${speaker ?? title}: `);
+}
 export const hasEnded = (memory) =>
   Boolean(memory.superseded_at) ||
   (memory.expires_at !== null && new Date(memory.expires_at) <= new Date());
@@ -16,7 +21,10 @@ export const marks = (memory) => [
   memory.lasting && chip(t("lasting"), "good"),
   memory.resolved === false && chip(t("unresolved"), "warn"),
   memory.resolved && chip([icon("check"), t("resolved")]),
+  memory.project && chip(memory.project, "accent"),
   memory.private && chip(t("private")),
+  memory.shared_with.length > 0 &&
+    chip(t("shared", { spaces: memory.shared_with.slice(0, 8).join(", ") })),
   hasEnded(memory) && chip(t("ended"), "bad"),
   memory.tags.slice(0, 8).map((tag) => h("span.tag", `#${tag}`)),
 ];
@@ -36,12 +44,7 @@ function gauge({ strength, state }) {
 
 export function row(standing, open) {
   const { memory } = standing;
-  const text = h(
-    "span.text",
-    { dir: "auto" },
-    memory.speaker && h("b", `${memory.speaker}: `),
-    glance(memory.content),
-  );
+  const text = h("span.text", { dir: "auto" }, caption(memory), glance(memory.content));
   const origin = memory.agent_id ?? t(`source_${memory.source}`);
   return h(
     "li",

@@ -1,8 +1,9 @@
 // `letters/list` marks nothing. `letters/read` is the agent's, and is never called from here.
 
 import { call } from "../lib/api.js";
+import { confirmDeletion } from "../lib/dialogs.js";
 import { h } from "../lib/dom.js";
-import { chip, empty, heading, live, section, stored } from "../lib/parts.js";
+import { chip, empty, heading, live, section, stored, writer } from "../lib/parts.js";
 import { day, t } from "../lib/words.js";
 import { composer, paging, paper } from "../lib/writings.js";
 
@@ -21,7 +22,7 @@ export function view() {
       letters.length || sticky
         ? h(
             "div.papers",
-            sticky && h("aside.sticky", section(t("sticky"), stored(sticky.content))),
+            sticky && stickyNote(sticky, refresh),
             letters.map(page),
             pages.more(letters),
           )
@@ -35,4 +36,13 @@ export function view() {
     ),
     list,
   ];
+}
+
+function stickyNote({ id, content }, refresh) {
+  const remove = () => confirmDeletion(content, () => call("delete", { id }).then(refresh));
+  return h(
+    "aside.sticky.line",
+    section(t("sticky"), stored(content)),
+    writer(t("delete"), remove, { symbol: "remove", bare: true }),
+  );
 }

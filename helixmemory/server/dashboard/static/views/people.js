@@ -27,7 +27,10 @@ function personCard(person, refresh) {
   const { name, project, aliases, who, remember, impression } = person;
   const letters = [...name];
   const hue = letters.reduce((total, letter) => (total * 31 + letter.codePointAt(0)) % 360, 0);
-  const forget = () => call("people/set", { name, project, impression: "" }).then(refresh);
+  const forget = () =>
+    confirmDeletion(impression, () =>
+      call("people/set", { name, project, impression: "" }).then(refresh),
+    );
   const remove = () =>
     confirmDeletion(name, () => call("people/delete", { name, project }).then(refresh));
   return h(

@@ -50,7 +50,7 @@ function health() {
 function store({ home, model, memories }) {
   const figure = (name, value) => h("div.part", h("h3", name), h("p", value));
   const figures = [
-    figure(t("view_memories"), number(memories)),
+    figure(t("stored_in_all"), number(memories)),
     figure(t("model"), model ?? t("no_model")),
     figure(t("location"), home),
   ];
@@ -59,13 +59,14 @@ function store({ home, model, memories }) {
 
 function condition(name, { read_breaker, write_breaker, backlog }) {
   if (name === "local") return facts([t("to_encode"), number(backlog.pending)]);
+  const parked = number(backlog.parked);
   const breaker = (state) =>
     chip(t(`breaker_${state.replace("-", "_")}`), state === "closed" ? "good" : "bad");
   return facts(
     [t("reads"), breaker(read_breaker)],
     [t("writes"), breaker(write_breaker)],
     [t("delivery_pending"), number(backlog.pending)],
-    [t("delivery_parked"), number(backlog.parked)],
+    [t("delivery_parked"), backlog.parked ? chip(parked, "bad") : parked],
   );
 }
 

@@ -15,7 +15,7 @@ import {
 } from "../lib/parts.js";
 import { day, milliseconds, number, percent, signed, t } from "../lib/words.js";
 import { showMemory } from "../memory/detail.js";
-import { glance, hasEnded } from "../memory/row.js";
+import { caption, glance, hasEnded } from "../memory/row.js";
 
 const STAGES = ["nominated", "merged", "dropped", "cut", "returned"];
 const FAMILIES = {
@@ -147,6 +147,7 @@ function hitCard(
       h(
         "button.text",
         { type: "button", dir: "auto", onclick: () => showMemory(memory.id, refresh) },
+        caption(memory),
         glance(passage),
       ),
       h("div.stack", shares(signals).map(segment)),
