@@ -7,7 +7,9 @@ import time_machine
 
 from helixmemory import InvalidInputError, StoreError
 from helixmemory.admin import moving
+from helixmemory.concurrency import in_thread
 from helixmemory.transfer import archive
+from helixmemory.transfer.migrating import migrate
 from helixmemory.transfer.shelf import Shelf
 from tests.support import places_holding
 from tests.transfer.stores import fill, records, texts
@@ -177,6 +179,17 @@ async def test_an_erasure_names_the_backups_that_still_hold_the_user(memory, tmp
     assert report.status == "remains"
     assert str(holding.path) in report.detail and str(without.path) not in report.detail
     assert "backups" not in await memory.erase("ana")
+
+
+@pytest.mark.on("sqlite")
+async def test_a_migrated_store_still_knows_its_backups(memory, location, open_other, tmp_path):
+    await memory.add("Locker 14 sticks")
+    backup = await memory.transfer.backup(folder=tmp_path / "disk")
+
+    await in_thread(migrate, location, tmp_path / "copy", lambda *_: None)
+
+    copy = await open_other("copy")
+    assert str(backup.path) in (await copy.erase("default"))["backups"].detail
 
 
 async def test_of_two_processes_one_makes_each_daily_backup(open_memory, monkeypatch):
