@@ -244,7 +244,7 @@ class HelixMemory:
     ) -> None:
         """Destroys every version, here at once and in each engine soon. Raises `NotFoundError`."""
         scope = self._handle.scope(Reference.of(**arguments(locals())))
-        await self._handle.write(lambda store: store.delete(scope, id))
+        await self._handle.write(lambda store: store.writer.delete(scope, id))
 
     async def list(
         self,

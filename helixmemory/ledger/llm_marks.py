@@ -9,18 +9,17 @@ from sqlalchemy import ColumnElement, Row, Select, and_, func, select, tuple_
 from helixmemory.ledger import user_state as state
 from helixmemory.ledger.databases.base import Database
 from helixmemory.ledger.reading.queries import unexpired
-from helixmemory.ledger.rows import select_memories, slices, stored
+from helixmemory.ledger.rows import moment, row_of, select_memories, slices, stored
 from helixmemory.ledger.schema import memories, user_state
 from helixmemory.ledger.users import lock_user
 from helixmemory.types.memory import Kind, Memory
 
-_MOMENT = func.coalesce(memories.c.occurred_at, memories.c.created_at)
 _OUTLINES = select(
     *(memories.c[name] for name in ("id", "version", "session_id", "created_at", "tags")),
-    _MOMENT.label("moment"),
+    moment.label("moment"),
     func.length(memories.c.content).label("length"),
     *(memories.c[name] for name in ("project", "private", "agent_id", "shared_with")),
-).order_by(_MOMENT, memories.c.row)
+).order_by(moment, memories.c.row)
 
 MESSAGES = memories.c.kind == Kind.EPISODE
 STATEMENTS = and_(~MESSAGES, memories.c.key.is_(None))
@@ -92,30 +91,22 @@ class Marks:
             return connection.execute(query.where(*_current(self._user_id))).all()
 
 
-def keep_beside(database: Database, memory: Memory, area: str, key: str, value: Any) -> None:
-    """A value of the user's that goes with this memory. `None` removes it."""
-    with database.writing() as connection:
-        lock_user(connection, memory.user_id)
-        if (row := connection.scalar(_row_of(memory))) is not None:
-            state.write(connection, memory.user_id, area, key, value, row)
-
-
 def messages_before(database: Database, message: Memory, count: int) -> list[Memory]:
     """Of the same conversation, and with the same readers."""
-    own = _row_of(message).add_columns(_MOMENT)
+    own = row_of(message).add_columns(moment)
     with database.reading() as connection:
         if message.session_id is None or (place := connection.execute(own).first()) is None:
             return []
         query = _conversation(message.user_id, message.session_id).where(
-            tuple_(_MOMENT, memories.c.row) < (place[1], place[0])
+            tuple_(moment, memories.c.row) < (place[1], place[0])
         )
-        latest = query.order_by(_MOMENT.desc(), memories.c.row.desc()).limit(count)
+        latest = query.order_by(moment.desc(), memories.c.row.desc()).limit(count)
         found = [stored(row).memory for row in connection.execute(latest)]
     return [each for each in reversed(found) if each.audience == message.audience]
 
 
 def conversation(database: Database, user_id: str, session_id: str) -> list[Memory]:
-    query = _conversation(user_id, session_id).order_by(_MOMENT, memories.c.row)
+    query = _conversation(user_id, session_id).order_by(moment, memories.c.row)
     with database.reading() as connection:
         return [stored(row).memory for row in connection.execute(query)]
 
@@ -129,12 +120,6 @@ def held_ids(database: Database, user_id: str, ids: Sequence[str]) -> set[str]:
 
 def _conversation(user_id: str, session_id: str) -> Select[Any]:
     return select_memories.where(*_current(user_id), MESSAGES, memories.c.session_id == session_id)
-
-
-def _row_of(memory: Memory) -> Select[Any]:
-    return select(memories.c.row).where(
-        memories.c.user_id == memory.user_id, memories.c.id == memory.id
-    )
 
 
 def _current(user_id: str) -> Iterator[ColumnElement[bool]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, NamedTuple, TypeVar
 
-from sqlalchemy import select
+from sqlalchemy import Select, func, select
 
 from helixmemory.ledger.records import from_micros, to_micros
 from helixmemory.ledger.schema import memories
@@ -25,6 +25,8 @@ _SAID = {name: f.default for name, f in Memory.model_fields.items() if name not 
 _as_json = json.JSONEncoder(sort_keys=True, default=str).encode
 
 select_memories = select(*(memories.c[field] for field in _FIELDS), memories.c.row)
+#: `Memory.moment` in SQL.
+moment = func.coalesce(memories.c.occurred_at, memories.c.created_at)
 
 
 class Stored(NamedTuple):
@@ -39,6 +41,12 @@ def stored(row: Sequence[Any]) -> Stored:
         if values[field] is not None:
             values[field] = from_micros(values[field])
     return Stored(row[-1], Memory.model_validate(values))
+
+
+def row_of(memory: Memory) -> Select[Any]:
+    return select(memories.c.row).where(
+        memories.c.user_id == memory.user_id, memories.c.id == memory.id
+    )
 
 
 def columns(memory: Memory, change: int) -> dict[str, Any]:

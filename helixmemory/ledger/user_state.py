@@ -6,8 +6,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, and_, delete, select
 
 from helixmemory.ledger.databases.base import Database, upsert
+from helixmemory.ledger.rows import row_of
 from helixmemory.ledger.schema import user_state
 from helixmemory.ledger.users import is_listed, lock_user
+from helixmemory.types.memory import Memory
 
 
 def read(connection: Connection, user_id: str, area: str, key: str) -> Any:
@@ -43,6 +45,13 @@ class UserState:
         with self._database.reading() as connection:
             entries = connection.execute(select(user_state.c.key, user_state.c.value).where(*own))
             return {entry.key: entry.value for entry in entries}
+
+    def keep_beside(self, memory: Memory, area: str, key: str, value: Any) -> None:
+        """A value of the user's that goes with this memory. `None` removes it."""
+        with self._database.writing() as connection:
+            lock_user(connection, memory.user_id)
+            if (row := connection.scalar(row_of(memory))) is not None:
+                write(connection, memory.user_id, area, key, value, row)
 
     def change(self, user_id: str, area: str, key: str, edit: Callable[[Any], Any]) -> Any:
         """Stores `edit(old)` atomically, and gives it. Nothing is kept for a user who is gone."""

@@ -43,7 +43,6 @@ class Consolidator:
     enricher: Enricher
     engine_steps: EngineSteps
     settings: Settings
-    after_destroying: Callable[[], None]
 
     async def run(self, run: Run) -> ConsolidationReport:
         if run.dry_run:
@@ -79,7 +78,7 @@ class Consolidator:
         tidying.apply_retention(self.settings)
         report = tidying.report
         if not report.dry_run and report.episodes_removed + report.versions_removed:
-            self.after_destroying()
+            self.writer.on_destroy()
 
 
 class _Pace:

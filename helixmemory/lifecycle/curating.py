@@ -1,12 +1,12 @@
 """What a user does to memories by hand: end, revive, rate, undo and prune. Every method blocks."""
 
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from helixmemory.errors import InvalidInputError, NotFoundError
+from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
 from helixmemory.ledger.changing import demoting, destroying, feedback, undoing
 from helixmemory.ledger.changing.change import Change
@@ -27,22 +27,21 @@ _NOT_CARRIED_OVER = {"id", "user_id", "agent_id", "project"}
 class Curator:
     ledger: Ledger
     writer: Writer
-    after_destroying: Callable[[], None]
 
     def feedback(self, scope: Scope, id: str, helpful: bool) -> None:
         with self._changing(scope) as change:
-            feedback.vote(change, _find(change, scope, id), helpful)
+            feedback.vote(change, change.require(scope, id), helpful)
 
     def revive(self, scope: Scope, id: str) -> Memory:
         with self._changing(scope) as change:
-            memory = undoing.revive(change, _find(change, scope, id))
+            memory = undoing.revive(change, change.require(scope, id))
         if memory.expires_at is not None and memory.expires_at <= change.now:
             return self.writer.update(scope, Revision(id=id, expires_at=None))
         return memory
 
     def supersede(self, scope: Scope, id: str, by: str, reason: str | None) -> Memory:
         with self._changing(scope) as change:
-            old, new = _find(change, scope, id), _find(change, scope, by)
+            old, new = change.require(scope, id), change.require(scope, by)
             demoting.link(change, old, new.memory, reason or "link")
             return change.at_row(old.row).memory
 
@@ -51,7 +50,7 @@ class Curator:
         if at is not None and at > datetime.now(UTC):
             return self._expire(scope, ending.id, at)
         with self._changing(scope) as change:
-            old = _find(change, scope, ending.id)
+            old = change.require(scope, ending.id)
             check_removal(old.memory)
             at = at or change.now
             if old.memory.occurred_at is not None and at < old.memory.valid_from:
@@ -85,7 +84,7 @@ class Curator:
                 found = weak()  # again, now that nothing can be reinforced meanwhile
                 for some in slices(found):
                     destroying.destroy_expendable(change, [entry.row for entry in some])
-            self.after_destroying()
+            self.writer.on_destroy()
         return PruneReport(dry_run=dry_run, memories=[entry.memory for entry in found])
 
     def _expire(self, scope: Scope, id: str, at: datetime) -> Memory:
@@ -110,10 +109,3 @@ class Curator:
         with self.ledger.writes.change(scope.user_id) as change:
             yield change
         self.writer.on_commit()
-
-
-def _find(change: Change, scope: Scope, id: str) -> Stored:
-    found = change.find(id)
-    if found is None or not scope.sees(found.memory):
-        raise NotFoundError(Message("error_not_found", id=id))
-    return found

@@ -62,8 +62,12 @@ class Janitor:
             self.scrub()
 
     def scrub(self, patience: float = 0.2) -> bool:
-        """Rids caches and the WAL of deleted text. If a reader is in the way, it is tried again."""
+        """Rids this process's caches and the WAL of deleted text."""
         forget_texts()
+        return self._truncate_log(patience)
+
+    def _truncate_log(self, patience: float = 0.2) -> bool:
+        """If a reader is in the way, it is tried again later."""
         self._log_has_secrets = False
         is_clean = False
         try:
@@ -95,7 +99,7 @@ class Janitor:
         if self._compaction_due is not None and self._compaction_due <= by:
             self._compaction_due = None
             self._ledger.database.compact(_COMPACTED_UNASKED_BYTES)
-            self.scrub()
+            self._truncate_log()
 
     def _forget_texts_if_due(self) -> None:
         """Another process may have deleted them."""
@@ -107,7 +111,7 @@ class Janitor:
         """Gives the seconds until the next."""
         self._compact_if_due(by=time.monotonic())
         if self._log_has_secrets:
-            self.scrub(patience=0)
+            self._truncate_log(patience=0)
         self._forget_texts_if_due()
         self._usage.flush_if_due()
         self._reencoder.follow_the_store()

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from helixmemory.backends.loading import load_backends
 from helixmemory.backends.local import LocalBackend
-from helixmemory.errors import NotFoundError, StoreError
+from helixmemory.errors import StoreError
 from helixmemory.fusion.reader import Reader
 from helixmemory.i18n import Message, Translator
 from helixmemory.ledger.ledger import Ledger
@@ -26,7 +26,6 @@ from helixmemory.runtime.options import Options
 from helixmemory.runtime.sleeper import Sleeper
 from helixmemory.transfer.adopting import Adoption
 from helixmemory.transfer.syncing import queue_repairs
-from helixmemory.types.scope import Scope
 from helixmemory.writing.comparing import Comparer
 from helixmemory.writing.drafting import Drafter
 from helixmemory.writing.encoder import Encoder
@@ -67,33 +66,40 @@ class Runtime:
         fleet.start(backends)
         model = embedder.name if embedder else None
         self.local = LocalBackend(ledger, model, settings.index_megabytes * 1_000_000)
-        comparer = partial(Comparer, ledger, self.local)
-        encoder = Encoder(embedder)
-        drafter = Drafter(encoder, options.classifier, settings.context)
-        self.writer = Writer(
-            ledger, encoder, drafter, comparer, settings.context, metrics, fleet.nudge
-        )
+        self.usage = Usage(ledger, reinforces=settings.reinforce_on_use)
+        self.reencoder = Reencoder(ledger, embedder)
+        self.janitor = Janitor(ledger, fleet, self.reencoder, self.usage, works=settings.deliver)
+        self.writer = self._writer()
         reranker = choose_reranker(options)
         self.reader = Reader(
             ledger, self.local, fleet.engines, embedder, reranker, metrics, self.translator
         )
         self.browser = Browser(ledger)
+        self.curator = Curator(ledger, self.writer)
+        self.reviewer = Reviewer(ledger, self.local, self.usage)
         self.adoption = partial(Adoption, ledger, self.writer)
         self.queue_repairs = partial(queue_repairs, ledger)
-        self.reencoder = Reencoder(ledger, embedder)
         self._start_upkeep(undo)
+
+    def _writer(self) -> Writer:
+        encoder, limits = Encoder(self.embedder), self.settings.context
+        return Writer(
+            self.ledger,
+            encoder,
+            Drafter(encoder, self.options.classifier, limits),
+            partial(Comparer, self.ledger, self.local),
+            limits,
+            self.metrics,
+            on_commit=self.fleet.nudge,
+            on_destroy=self.janitor.tidy_after_delete,
+        )
 
     def _start_upkeep(self, undo: ExitStack) -> None:
         ledger, writer, settings, say = self.ledger, self.writer, self.settings, self.translator
-        self.usage = usage = Usage(ledger, reinforces=settings.reinforce_on_use)
-        self.janitor = Janitor(ledger, self.fleet, self.reencoder, usage, works=settings.deliver)
-        tidy = self.janitor.tidy_after_delete
-        self.curator = Curator(ledger, writer, tidy)
-        self.reviewer = Reviewer(ledger, self.local, usage)
         self.chat = choose_chat(self.options)
         enricher = Enricher(ledger, writer, self.chat, settings, self.metrics, say)
         steps = EngineSteps(ledger, writer, say)
-        self.consolidator = Consolidator(ledger, writer, usage, enricher, steps, settings, tidy)
+        self.consolidator = Consolidator(ledger, writer, self.usage, enricher, steps, settings)
         sleeper = Sleeper(self.consolidator, self.fleet)
         undo.callback(sleeper.stop)
         undo.callback(self.janitor.stop)
@@ -105,12 +111,6 @@ class Runtime:
             self._parts.setdefault(make, make(self))
         part: T = self._parts[make]
         return part
-
-    def delete(self, scope: Scope, id: str) -> None:
-        if not self.ledger.writes.delete(scope, id):
-            raise NotFoundError(Message("error_not_found", id=id))
-        self.fleet.nudge()
-        self.janitor.tidy_after_delete()
 
     def close(self) -> None:
         self._closing.close()

@@ -36,7 +36,8 @@ class Writer:
     comparer: Callable[[str], Comparer]
     limits: ContextSettings
     metrics: Metrics
-    on_commit: Callable[[], None]
+    on_commit: Callable[[], None]  # wakes the couriers
+    on_destroy: Callable[[], None]  # clears away the traces of deleted text
     # A user's statements take turns, so that each sees the last. Consolidation catches what two
     # processes write at the same moment.
     _turns: Sequence[threading.Lock] = field(
@@ -88,6 +89,15 @@ class Writer:
         written = self.ledger.writes.revise(old, new, encoding)
         return self._announce([written])[0] if written else None
 
+    def delete(self, scope: Scope, id: str) -> None:
+        self.ledger.writes.delete(scope, id)
+        self._announce_deletion()
+
+    def delete_with_predecessors(self, user_id: str, memories: Sequence[Memory]) -> None:
+        """The earlier holders of their keys go too."""
+        self.ledger.writes.delete_with_predecessors(user_id, memories)
+        self._announce_deletion()
+
     def _commit(self, drafts: list[Draft]) -> list[Written]:
         """Compares each statement with what is stored, and then stores all."""
         places: dict[str, list[int]] = {}
@@ -113,6 +123,10 @@ class Writer:
                     self.metrics.wrote(memory.kind, route)
         self.on_commit()
         return [memory for memory, _ in written]
+
+    def _announce_deletion(self) -> None:
+        self.on_commit()
+        self.on_destroy()
 
 
 def _signed(scope: Scope, old: Memory, revision: Revision) -> Revision:

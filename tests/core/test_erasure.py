@@ -1,3 +1,4 @@
+import gc
 import logging
 import sqlite3
 from contextlib import closing
@@ -5,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from helixmemory.backends import Receipt
+from helixmemory.policy.claims import Claim
 from helixmemory.testing import FakeBackend
 from tests.support import Bare, contents, eventually, places_holding
 
@@ -171,3 +173,33 @@ async def test_another_process_forgets_an_erased_user(open_memory):
 
     result = await reader.search("therapist")
     assert (contents(result), result.counts.nominated) == (["Therapist is nobody"], 1)
+
+
+async def test_background_work_that_an_erasure_overtook_does_not_list_the_user(memory):
+    await memory.add("Therapist is Dr Quillon", user_id="ana")
+    runtime = await memory._handle.runtime()
+    await memory.erase("ana")
+
+    with runtime.ledger.writes.change("ana"):  # as consolidation does with what it read before
+        pass
+
+    assert await memory.users.list() == []
+    await memory.add("Starting afresh", user_id="ana")
+    assert [user.id for user in await memory.users.list()] == ["ana"]
+
+
+@pytest.mark.on("sqlite")
+@pytest.mark.parametrize("how", ["delete", "erase"])
+async def test_deleted_text_leaves_the_caches_of_this_process(memory, how):
+    def claims_about_him():
+        gc.collect()
+        claims = [each for each in gc.get_objects() if type(each) is Claim]
+        return sum(f"Quillon{how}".lower() in repr(claim).lower() for claim in claims)
+
+    await memory.add("My therapist is Dr Marsh")
+    note = await memory.add(f"My therapist is Dr Quillon{how}")
+    assert claims_about_him()
+
+    await (memory.delete(note.id) if how == "delete" else memory.erase("default"))
+
+    assert not claims_about_him()

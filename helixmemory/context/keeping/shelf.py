@@ -51,9 +51,7 @@ def find(store: "Runtime", scope: Scope, id: str, form: Form) -> Memory:
 
 def destroy(store: "Runtime", scope: Scope, memories: Sequence[Memory]) -> None:
     if memories:
-        kept(store).destroy(scope.user_id, memories)
-        store.fleet.nudge()
-        store.janitor.tidy_after_delete()
+        store.writer.delete_with_predecessors(scope.user_id, memories)
 
 
 def is_at(memory: Memory, scope: Scope, *, private: bool) -> bool:

@@ -24,7 +24,7 @@ from helixmemory.types.memory import Memory
 
 _INSERT = insert(memories).returning(memories.c.id, memories.c.row)
 _REPEATED = select_memories.where(
-    memories.c.fingerprint.in_(bindparam("prints", expanding=True)),
+    memories.c.fingerprint.in_(bindparam("fingerprints", expanding=True)),
     or_(
         memories.c.superseded_at.is_(None),
         # A dated step in a line of changes is the same step however often it is imported.
@@ -100,41 +100,44 @@ class _Batch:
         chosen = [draft.memory.id for draft in drafts if draft.id_is_chosen]
         self._by_id = queries.by_id(self._connection, change.user_id, chosen)
         self._deleted = queries.deleted_versions(self._connection, change.user_id, chosen)
-        self._prints = [fingerprint(draft.memory) if draft.may_merge else None for draft in drafts]
-        self._by_print = self._repeated()
-        self._unsent: list[tuple[Memory, Encoding]] = []
+        self._fingerprints = [
+            fingerprint(draft.memory) if draft.may_merge else None for draft in drafts
+        ]
+        self._by_fingerprint = self._ids_by_fingerprint()
+        self._unflushed: list[tuple[Memory, Encoding]] = []
 
     def add(self) -> list[Written]:
-        written = list(map(self._add_one, self._drafts, self._prints))
-        self._send()
+        written = list(map(self._add_one, self._drafts, self._fingerprints))
+        self._flush()
         return written
 
-    def _repeated(self) -> dict[bytes | None, str]:
+    def _ids_by_fingerprint(self) -> dict[bytes | None, str]:
         found = (
             stored(row).memory
-            for some in slices([print for print in self._prints if print])
-            for row in self._connection.execute(_REPEATED, {"prints": some})
+            for some in slices(list(filter(None, self._fingerprints)))
+            for row in self._connection.execute(_REPEATED, {"fingerprints": some})
         )
         return {fingerprint(memory): memory.id for memory in found}
 
-    def _add_one(self, draft: Draft, print: bytes | None) -> Written:
+    def _add_one(self, draft: Draft, digest: bytes | None) -> Written:
+        """Only what is no retry, repeat or restatement is stored. `digest` is its fingerprint."""
         memory = draft.memory
         if known := self._retried(memory):
             return Written(known, None)
-        if known := self._repeat(draft, print) or self._restatement(draft):
+        if known := self._exact_repeat(draft, digest) or self._restatement(draft):
             return Written(self._relate(draft, known.id), None)
         if memory.id in self._deleted:
             # An engine may still hold the deleted text under the old version number.
             memory = memory.model_copy(update={"version": self._deleted[memory.id] + 1})
         if memory.key is not None:
-            self._send()
+            self._flush()
             memory = keys.take_place(self._change, memory)
-        self._unsent.append((memory, draft.encoding))
+        self._unflushed.append((memory, draft.encoding))
         self._by_id[memory.id] = Stored(0, memory)
-        if print:
-            self._by_print[print] = memory.id
+        if digest:
+            self._by_fingerprint[digest] = memory.id
         if memory.derived_from:
-            citing.cite(self._change, self._sent(memory.id), draft.read_versions)
+            citing.cite(self._change, self._stored(memory.id), draft.read_versions)
         if draft.relations or draft.supersedes:
             memory = self._relate(draft, memory.id)
         return Written(memory, self._change.engines(memory))
@@ -149,10 +152,10 @@ class _Batch:
             raise ConflictError(Message("error_id_taken", id=memory.id))
         return known.memory
 
-    def _repeat(self, draft: Draft, print: bytes | None) -> Memory | None:
-        if print not in self._by_print:
+    def _exact_repeat(self, draft: Draft, digest: bytes | None) -> Memory | None:
+        if digest not in self._by_fingerprint:
             return None
-        memory, kept = draft.memory, self._sent(self._by_print[print])
+        memory, kept = draft.memory, self._stored(self._by_fingerprint[digest])
         if not self._can_make_links(kept.memory, draft):
             return None
         if (end := kept.memory.superseded_at) is None:
@@ -169,19 +172,19 @@ class _Batch:
 
     def _can_make_links(self, kept: Memory, draft: Draft) -> bool:
         """Whether `kept` could supersede all that the draft is to."""
-        ending = (self._sent(id).memory for id in draft.supersedes)
+        ending = (self._stored(id).memory for id in draft.supersedes)
         return all(old.id != kept.id and old.valid_from <= kept.valid_from for old in ending)
 
     def _relate(self, draft: Draft, id: str) -> Memory:
         """Gives the memory as it is afterwards, since a late import may be the one that ends."""
         for old_id in draft.supersedes:
-            self._supersede(self._sent(old_id), self._sent(id).memory)
+            self._supersede(self._stored(old_id), self._stored(id).memory)
         for other, verdict in self._others(draft):
             if verdict is not Verdict.SAME:
                 # The verdict is for the draft's place in time, not for that of what it merged into.
                 reason = demoting.reason_for(verdict) if id == draft.memory.id else None
-                demoting.settle(self._change, self._sent(id), other, reason)
-        return self._sent(id).memory
+                demoting.settle(self._change, self._stored(id), other, reason)
+        return self._stored(id).memory
 
     def _supersede(self, old: Stored, new: Memory) -> None:
         if old.memory.private_to not in (None, new.agent_id):
@@ -190,21 +193,22 @@ class _Batch:
 
     def _others(self, draft: Draft) -> Iterator[tuple[Stored, Verdict]]:
         for other, verdict in draft.relations:
-            self._send()
+            self._flush()
             if (found := self._change.find(other.id)) and found.memory.content == other.content:
                 yield found, verdict
 
-    def _sent(self, id: str) -> Stored:
-        self._send()
+    def _stored(self, id: str) -> Stored:
+        self._flush()
         if found := self._change.find(id):
             return found
         raise NotFoundError(Message("error_not_found", id=id))
 
-    def _send(self) -> None:
-        if self._unsent:
-            values = [new_row(memory, self._change) for memory, _ in self._unsent]
-            insert_memories(self._change, values, self._unsent)
-            self._unsent.clear()
+    def _flush(self) -> None:
+        """New memories wait until a later step must find them, and are then inserted together."""
+        if self._unflushed:
+            values = [new_row(memory, self._change) for memory, _ in self._unflushed]
+            insert_memories(self._change, values, self._unflushed)
+            self._unflushed.clear()
 
 
 def _is_same_write(one: Memory, other: Memory) -> bool:

@@ -7,6 +7,8 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
+from helixmemory.errors import NotFoundError
+from helixmemory.i18n import Message
 from helixmemory.ledger import catalog
 from helixmemory.ledger.changing.spaces import Share, announce, shares_of
 from helixmemory.ledger.delivery import wishes
@@ -16,6 +18,7 @@ from helixmemory.ledger.rows import Stored, columns, select_memories, stored
 from helixmemory.ledger.schema import findings, memories, mentions, past_versions, users
 from helixmemory.ledger.users import next_change
 from helixmemory.types.memory import Memory
+from helixmemory.types.scope import Scope
 
 _CONFIRMED = select(memories.c.confirmed_at).where(memories.c.row == bindparam("row"))
 _ACTIVE_DAYS = select(users.c.active_days).where(users.c.id == bindparam("user_id"))
@@ -58,6 +61,12 @@ class Change:
         if id not in self._found:
             self._found |= queries.by_id(self.connection, self.user_id, [id])
         return self._found.get(id)
+
+    def require(self, scope: Scope, id: str) -> Stored:
+        found = self.find(id)
+        if found is None or not scope.sees(found.memory):
+            raise NotFoundError(Message("error_not_found", id=id))
+        return found
 
     def last_said(self, entry: Stored) -> int:
         """When it was last said to be true."""

@@ -1,5 +1,7 @@
 """A key has one current holder in its scope, and a line of those that it superseded."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import ColumnElement, Connection, case, select
 
 from helixmemory.errors import ConflictError
@@ -50,6 +52,16 @@ def move(change: Change, moved: Memory) -> None:
     if passes_previous or (moved.superseded_at and moved.valid_from > moved.superseded_at):
         raise ConflictError(Message("error_key_order", key=moved.key))
     _supersede(change, previous, by=moved)
+
+
+def with_predecessors(change: Change, some: Sequence[Memory]) -> Sequence[int]:
+    """Their rows, and those of all that ever held their keys."""
+    keyed = [memory for memory in some if memory.key]
+    keys, scopes = [memory.key for memory in keyed], list(map(key_scope, keyed))
+    held_before = memories.c.key.in_(keys) & memories.c.key_scope.in_(scopes)
+    which = memories.c.id.in_([memory.id for memory in some]) | held_before
+    rows = select(memories.c.row).where(memories.c.user_id == change.user_id, which)
+    return change.connection.scalars(rows).all()
 
 
 def _in_line(

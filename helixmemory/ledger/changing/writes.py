@@ -7,6 +7,7 @@ from helixmemory.ledger.changing import (
     adding,
     destroying,
     feedback,
+    keys,
     refusals,
     revising,
     twins,
@@ -59,19 +60,17 @@ class Writes:
         except _Overtaken:
             return None
 
-    def delete(self, scope: Scope, id: str) -> bool:
-        try:
-            with self.change(scope.user_id) as change:
-                found = change.find(id)
-                if found is None or not scope.sees(found.memory):
-                    raise _Overtaken
-                check_removal(found.memory)
-                rows = [twins.release(change, found).row, *twins.merged_into(change, found)]
-                refusals.note(change, rows)
-                destroying.destroy(change, rows)
-        except _Overtaken:
-            return False
-        return True
+    def delete(self, scope: Scope, id: str) -> None:
+        with self.change(scope.user_id) as change:
+            found = change.require(scope, id)
+            check_removal(found.memory)
+            rows = [twins.release(change, found).row, *twins.merged_into(change, found)]
+            refusals.note(change, rows)
+            destroying.destroy(change, rows)
+
+    def delete_with_predecessors(self, user_id: str, memories: Sequence[Memory]) -> None:
+        with self.change(user_id) as change:
+            destroying.destroy(change, keys.with_predecessors(change, memories))
 
     def erase(self, user_id: str) -> None:
         with self.change(user_id) as change:

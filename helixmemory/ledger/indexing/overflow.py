@@ -40,7 +40,7 @@ from helixmemory.ledger.databases.columns import AnyText
 from helixmemory.ledger.indexing.feed import Corpus, members
 from helixmemory.ledger.indexing.overflow_records import Asking, Entry, Outdated
 from helixmemory.ledger.reading.queries import narrowing
-from helixmemory.ledger.rows import digest
+from helixmemory.ledger.rows import digest, moment
 from helixmemory.ledger.schema import encodings, memories
 
 _LEAST_BREADTH = 400  # a narrow search gets stuck in a crowd, and misses a memory unlike the rest
@@ -110,7 +110,6 @@ class Overflow:
     def outdated(self, corpus: Corpus, limit: int) -> list[Outdated]:
         """The next memories to index, in order of change."""
         of, corpora = members(corpus), self._corpora
-        moment = func.coalesce(memories.c.occurred_at, memories.c.created_at)
         made = encodings.c
         query = select(of.change, of.row, moment, made.model, made.features, made.vectors)
         (done,) = self._read(select(corpora.c.change, corpora.c.row).where(self._is(corpus)))

@@ -1,21 +1,17 @@
 """Finding blocks, formed memories and whatever else a conversation starts with."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Select, bindparam, func, literal_column, or_, select
 
-from helixmemory.ledger import user_state
-from helixmemory.ledger.changing import destroying
 from helixmemory.ledger.databases.precompiled import Reading
 from helixmemory.ledger.ledger import Ledger
-from helixmemory.ledger.reading.queries import narrowing, unexpired
-from helixmemory.ledger.reading.standings import strength_on
-from helixmemory.ledger.rows import key_scope, select_memories, stored
+from helixmemory.ledger.reading.standings import current, strength_on
+from helixmemory.ledger.rows import moment, select_memories, stored
 from helixmemory.ledger.schema import memories
-from helixmemory.ledger.users import lock_user
 from helixmemory.types.memory import Form, Kind, Memory
 from helixmemory.types.scope import Filters, Scope
 
@@ -23,7 +19,6 @@ _SEEN = "seen"
 # A literal, as a database uses a partial index only where it can see that the index applies.
 _never_fades = memories.c.decay == literal_column("0")
 _is_block = (memories.c.kind == Kind.CORE) & memories.c.key.is_not(None) & memories.c.form.is_(None)
-_moment = func.coalesce(memories.c.occurred_at, memories.c.created_at)
 _SALIENT = {
     "lasting": _never_fades & memories.c.lasting & ~_is_block,
     "pinned": _never_fades & memories.c.pinned & ~memories.c.lasting & ~_is_block,
@@ -60,7 +55,7 @@ class Keepsakes:
         """The latest first."""
         filters = Filters(datetime.now(UTC), forms=frozenset(forms), since=since, until=until)
         query = select_memories.where(*_current(scope, filters))
-        return self._memories(query.order_by(_moment.desc(), memories.c.row.desc()).limit(limit))
+        return self._memories(query.order_by(moment.desc(), memories.c.row.desc()).limit(limit))
 
     def unread(self, scope: Scope) -> list[Memory]:
         """Letters, the oldest first."""
@@ -71,7 +66,7 @@ class Keepsakes:
 
     def weightiest(self, scope: Scope, group: str, limit: int) -> Weightiest:
         which = (*_current(scope), _SALIENT[group])
-        order = (memories.c.outranked_by.is_not(None), memories.c.weight.desc(), _moment.desc())
+        order = (memories.c.outranked_by.is_not(None), memories.c.weight.desc(), moment.desc())
         found = self._memories(select_memories.where(*which).order_by(*order).limit(limit))
         if len(found) < limit:
             return Weightiest(found, 0)
@@ -95,21 +90,7 @@ class Keepsakes:
         return bool(self._ledger.user_state.get(memory.user_id, _SEEN, memory.id) == memory.version)
 
     def note_seen(self, memory: Memory) -> None:
-        with self._database.writing() as connection:
-            lock_user(connection, memory.user_id)
-            own = (memories.c.user_id == memory.user_id, memories.c.id == memory.id)
-            if row := connection.scalar(select(memories.c.row).where(*own)):
-                user_state.write(connection, memory.user_id, _SEEN, memory.id, memory.version, row)
-
-    def destroy(self, user_id: str, doomed: Sequence[Memory]) -> None:
-        """With the earlier holders of their keys."""
-        keyed = [memory for memory in doomed if memory.key]
-        keys, scopes = [memory.key for memory in keyed], list(map(key_scope, keyed))
-        held_before = memories.c.key.in_(keys) & memories.c.key_scope.in_(scopes)
-        which = or_(memories.c.id.in_([memory.id for memory in doomed]), held_before)
-        rows = select(memories.c.row).where(memories.c.user_id == user_id, which)
-        with self._ledger.writes.change(user_id) as change:
-            destroying.destroy(change, change.connection.scalars(rows).all())
+        self._ledger.user_state.keep_beside(memory, _SEEN, memory.id, memory.version)
 
     def _memories(self, query: Select[Any]) -> list[Memory]:
         with self._database.reading() as connection:
@@ -124,6 +105,5 @@ def _marking(forms: tuple[Form, ...]) -> Reading:
     )
 
 
-def _current(scope: Scope, filters: Filters | None = None) -> list[ColumnElement[bool]]:
-    filters = filters or Filters(datetime.now(UTC))
-    return [memories.c.user_id == scope.user_id, unexpired(filters.now), *narrowing(scope, filters)]
+def _current(scope: Scope, filters: Filters | None = None) -> Iterator[ColumnElement[bool]]:
+    return current(scope, filters or Filters(datetime.now(UTC)))

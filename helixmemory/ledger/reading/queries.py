@@ -9,7 +9,15 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, or_,
 from helixmemory.ledger.databases.base import Database
 from helixmemory.ledger.databases.columns import AnyText
 from helixmemory.ledger.records import to_micros
-from helixmemory.ledger.rows import DEMOTION, Stored, digest, select_memories, slices, stored
+from helixmemory.ledger.rows import (
+    DEMOTION,
+    Stored,
+    digest,
+    moment,
+    select_memories,
+    slices,
+    stored,
+)
 from helixmemory.ledger.schema import deletions, memories, past_versions
 from helixmemory.types.memory import Memory
 from helixmemory.types.scope import Filters, Scope
@@ -185,7 +193,6 @@ def unexpired(now: datetime) -> ColumnElement[bool]:
 
 def narrowing(scope: Scope, filters: Filters) -> Iterator[ColumnElement[bool]]:
     """The part of the scope and the filters that every database can check cheaply."""
-    moment = func.coalesce(memories.c.occurred_at, memories.c.created_at)
     if not scope.is_owner:
         yield or_(~memories.c.private, memories.c.agent_id == scope.agent_id)
     if scope.project is not None:

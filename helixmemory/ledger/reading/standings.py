@@ -9,7 +9,7 @@ from helixmemory.ledger.changing.events import event_of, select_events
 from helixmemory.ledger.databases.base import ENGINE_OPTIONS, Database
 from helixmemory.ledger.reading.queries import narrowing, unexpired
 from helixmemory.ledger.records import from_micros
-from helixmemory.ledger.rows import Stored, select_memories, slices, stored
+from helixmemory.ledger.rows import Stored, moment, select_memories, slices, stored
 from helixmemory.ledger.schema import citations, events, memories, uses
 from helixmemory.ledger.users import Head
 from helixmemory.policy import strength, trust
@@ -143,7 +143,7 @@ def chosen(asked: OverviewRequest) -> Iterator[ColumnElement[bool]]:
 
 def _ordering(order: Order, descending: bool, now: ColumnElement[float]) -> Sequence[Any]:
     keys: Mapping[Order, ColumnElement[Any]] = {
-        "date": func.coalesce(memories.c.occurred_at, memories.c.created_at),
+        "date": moment,
         "importance": memories.c.importance,
         "last_used": func.coalesce(uses.c.last_used_at, 0),
         "strength": now,

@@ -13,7 +13,6 @@ from helixmemory.concurrency import in_thread
 from helixmemory.errors import ConflictError, NotFoundError
 from helixmemory.i18n import Message, Translator
 from helixmemory.inference.chat import ChatModel, Rejected, Unavailable
-from helixmemory.ledger import llm_marks
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.rows import digest
 from helixmemory.metrics import Metrics
@@ -78,7 +77,7 @@ class Asker:
         outcome = await self._try_each(task, failures)
         kept = None if outcome is Outcome.DONE else failures
         if (kept or {}) != before:
-            keep = partial(llm_marks.keep_beside, self.ledger.database, task.sources[0], _AREA)
+            keep = partial(self.ledger.user_state.keep_beside, task.sources[0], _AREA)
             await in_thread(keep, task.key, kept)
         return outcome
 
