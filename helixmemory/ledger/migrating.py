@@ -1,4 +1,8 @@
-"""Brings a ledger up to this release's format."""
+"""Brings a ledger up to this release's format.
+
+On SQLite a revision runs with foreign keys off, so nothing cascades. One that copies a table with
+`sqlite_autoincrement` must keep that and its `sqlite_sequence` entry: rows are never used twice.
+"""
 
 import threading
 
