@@ -105,10 +105,9 @@ async def _ask(engine: Engine, query: Query, patience: float | None) -> Answer:
         return Answer(engine.name, "breaker_open", detail=Message("detail_breaker_open"))
     try:
         return Answer(engine.name, "ok", await _wait(engine, attempt, query, patience))
-    except TimeoutError as error:
-        if engine.is_starting:
-            return Answer(engine.name, "starting", detail=Message("detail_starting"))
-        return Answer(engine.name, "timeout", detail=describe(error))
+    except TimeoutError:
+        status, detail = engine.lateness()
+        return Answer(engine.name, status, detail=detail)
     except Exception as error:
         return Answer(engine.name, "error", detail=describe(error))
 

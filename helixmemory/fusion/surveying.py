@@ -88,6 +88,8 @@ def _answer(surveyed: Sequence[Surveyed], problem: Message | None, seconds: floa
         return Answer(LOCAL, "keywords_only", nominated, seconds, problem)
     if not all(each.is_complete for each in surveyed):
         return Answer(LOCAL, "indexing", nominated, seconds, Message("detail_indexing"))
+    if any(each.survey.lacks_vectors for each in surveyed):
+        return Answer(LOCAL, "indexing", nominated, seconds, Message("detail_embedding"))
     return Answer(LOCAL, "ok", nominated, seconds)
 
 

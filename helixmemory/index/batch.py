@@ -121,6 +121,7 @@ def _passages(features: layout.Features, blobs: list[bytes | None], width: int) 
         "after": np.zeros(size, np.int32),
         "length": features.passages["length"].astype(np.float32),
         "passage": features.passages,
+        "awaits_vector": np.array([blob is None for blob in blobs]).repeat(counts),
         "scale": scale,
         "vector": vector,
     }

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from helixmemory.index.arrays import Floats, Ints
 from helixmemory.index.keys import SURELY_A_NAME
+from helixmemory.index.keywords import most_holders
 from helixmemory.index.view import View
 
 _HUB = 24  # a name in more slots than this connects everything, and so says nothing
@@ -37,8 +38,8 @@ def linked(
 def _bearers(view: View, keys: list[int]) -> Iterator[tuple[int, Ints]]:
     """The slots with each name that is shared, is no hub, and is surely a name somewhere."""
     found = view.find(keys)
-    end = 0
+    end, most = 0, min(_HUB, most_holders(view.totals.slots))
     for key, degree in zip(keys, found.totals(len(keys)).tolist(), strict=True):
         start, end = end, end + degree
-        if 1 < degree <= _HUB and SURELY_A_NAME in found.counts[start:end].tolist():
+        if 1 < degree <= most and SURELY_A_NAME in found.counts[start:end].tolist():
             yield key, found.slots[start:end]

@@ -75,10 +75,15 @@ class Keywords:
         )
 
 
+def most_holders(slots: int) -> float:
+    """A word that more of the slots hold tells none of them from the others."""
+    return max(_COMMON_COUNT, _COMMON_SHARE * slots)
+
+
 def _rarities(frequencies: Ints, slots: int) -> Floats:
     """Inverse document frequency, but 0 for a word that this user says all the time."""
     rarities = np.log((slots + _UNSEEN_SLOTS) / (frequencies + 0.5), dtype=np.float32)
-    most = max(_COMMON_COUNT, _COMMON_SHARE * slots)
+    most = most_holders(slots)
     if frequencies.sum() > _MOST_POSTINGS:
         rising = np.sort(frequencies)
         most = min(most, rising[np.cumsum(rising).searchsorted(_MOST_POSTINGS)])

@@ -11,6 +11,7 @@ from helixmemory.index.shortlist import Shortlist
 from helixmemory.index.view import View
 
 _ORIGINS = 3
+_MOST_NAMES = 64
 _WITH_CONTEXT = 24
 _CONVINCING = 0.4  # a rough score; a best match below it passes less on to its links
 
@@ -34,9 +35,10 @@ class Search(Matchers):
         return pool[self.view.admitted.take(pool)], len(seeds) < count
 
     def _follow_names(self, origins: Ints, scores: Floats) -> None:
-        asked = {entity_key(term.text) for term in self.query.terms[:64]}
+        """Not those that the query has matched already, nor the user's own, which links all."""
+        names = self.query.own_names.union(term.text for term in self.query.terms[:_MOST_NAMES])
         strengths = (np.maximum(scores, 0) / max(float(scores[0]), _CONVINCING)) ** 2
-        self.links = linked(self.view, origins, strengths, asked)
+        self.links = linked(self.view, origins, strengths, set(map(entity_key, names)))
 
     def _context(self, seeds: Ints) -> Ints:
         """Without vectors, only a reply to a matching question has evidence enough."""

@@ -68,6 +68,7 @@ class Columns:
     after: Ints
     length: Floats
     passage: Array  # of `layout.PASSAGE`
+    awaits_vector: Mask  # this model has yet to see it
     scale: Floats  # 0 where there is no vector
     vector: Array
 
@@ -80,6 +81,7 @@ class Totals:
     length: float = 0
     vectors: int = 0
     vector_sum: Floats | float = 0
+    awaiting: int = 0  # a vector
 
     def __add__(self, other: "Totals") -> "Totals":
         return Totals(
@@ -87,10 +89,11 @@ class Totals:
             self.length + other.length,
             self.vectors + other.vectors,
             self.vector_sum + other.vector_sum,
+            self.awaiting + other.awaiting,
         )
 
     def __neg__(self) -> "Totals":
-        return Totals(-self.slots, -self.length, -self.vectors, -self.vector_sum)
+        return Totals(-self.slots, -self.length, -self.vectors, -self.vector_sum, -self.awaiting)
 
 
 class Names:

@@ -59,6 +59,11 @@ class Survey:
         while not self._nominate(seeds, limit):
             seeds *= 8
 
+    @property
+    def lacks_vectors(self) -> bool:
+        """The query has a vector, and some of the memories in sight do not have theirs yet."""
+        return self.search.query.vector is not None and self.view.totals.awaiting > 0
+
     def best(self) -> list[Known]:
         return self._best
 

@@ -154,7 +154,8 @@ class Table:
         if vectors:
             values = self.slots["vector"].take(slots, axis=0)
             total = np.einsum("i,ij->j", scales, values).astype(np.float64)
-        return Totals(len(slots), float(self.slots["length"][slots].sum()), vectors, total)
+        length, awaiting = (self.slots[name][slots].sum() for name in ("length", "awaits_vector"))
+        return Totals(len(slots), float(length), vectors, total, int(awaiting))
 
     def _extend_signs(self) -> None:
         """The centre is found again whenever the vectors have become four times as many."""

@@ -77,7 +77,11 @@ async def test_another_model_re_encodes_while_search_goes_on(open_memory, fake, 
     memory = await open_memory(embedder=model, backends=[fake])
     await eventually(lambda: model.is_waiting)
 
-    assert contents(await memory.search("mango"))[0] == NOTES[0]
+    result = await memory.search("mango")
+    assert contents(result)[0] == NOTES[0]
+    assert (result.backends["local"].status, result.degraded) == ("indexing", True)
+    assert "not embedded yet" in result.backends["local"].detail
+    assert not (await memory.search("mango", user_id="another")).degraded
     await memory.delete(doomed.id)
     await memory.update(edited.id, content="Zebra crossing")
     steps = []
@@ -91,6 +95,7 @@ async def test_another_model_re_encodes_while_search_goes_on(open_memory, fake, 
     assert steps[0][0] == 0 < steps[-1][0] == steps[-1][1]
     assert contents(await memory.search(BY_MEANING))[0] == NOTES[0]
     assert contents(await memory.search("zebra"))[0] == "Zebra crossing"
+    assert not (await memory.search("zebra")).degraded
     assert len(fake.held("default")) == 4
 
 

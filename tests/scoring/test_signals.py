@@ -89,9 +89,16 @@ def test_a_word_that_only_opens_sentences_links_nothing():
     assert Shelf(None).add("Likes jazz", "Likes dogs").find("jazz") == ["Likes jazz"]
 
 
-def test_a_name_that_is_everywhere_links_nothing():
-    shelf = Shelf(None).add("A kite for Tomas", *(f"Note {n} on Tomas" for n in range(40)))
+@pytest.mark.parametrize("others", [12, 40])
+def test_a_name_that_is_everywhere_links_nothing(others):
+    shelf = Shelf(None).add("A kite for Tomas", *(f"Note {n} on Tomas" for n in range(others)))
     assert shelf.find("kite") == ["A kite for Tomas"]
+
+
+def test_the_users_own_name_links_nothing():
+    shelf = Shelf(None).add("A kite for Ana", "Shoes for Ana")
+    assert shelf.find("kite") == ["A kite for Ana", "Shoes for Ana"]
+    assert shelf.find("kite", names=["Ana Silva"]) == ["A kite for Ana"]
 
 
 @pytest.mark.parametrize(
