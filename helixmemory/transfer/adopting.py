@@ -14,7 +14,7 @@ from helixmemory.concurrency import in_thread
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
 from helixmemory.ledger.ledger import Ledger
-from helixmemory.transfer.naming import adopted_id, short_digest
+from helixmemory.transfer.naming import ADOPTED, adopted_id, origin_in, short_digest
 from helixmemory.types.inputs import NewMemory, Revision
 from helixmemory.types.memory import Memory, Source
 from helixmemory.types.reports import AdoptionReport, Progress
@@ -65,9 +65,9 @@ class Adoption:
             dict(original.metadata), fallback=str, inf_nan_mode="null"
         )
         origin = {
-            "adopted_from": self._engine.name,
-            "original_id": original.id,
-            "original_digest": short_digest(original.content),
+            "engine": self._engine.name,
+            "id": original.id,
+            "digest": short_digest(original.content),
         }
         return NewMemory(
             content=original.content,
@@ -76,7 +76,7 @@ class Adoption:
             key=original.key,
             source=Source.IMPORT,
             occurred_at=original.occurred_at,
-            metadata=metadata | origin,
+            metadata=metadata | {ADOPTED: origin},
         )
 
     def _take_for(self, scope: Scope, offered: dict[str, NewMemory]) -> None:
@@ -90,12 +90,12 @@ class Adoption:
             try:
                 self._counts["updated" if self._follow(memory, offered[id]) else "unchanged"] += 1
             except InvalidInputError as error:
-                self._refused[memory.metadata["original_id"]] = str(error)
+                self._refused[origin_in(offered[id].metadata)["id"]] = str(error)
 
     def _follow(self, memory: Memory, new: NewMemory) -> bool:
         """An edit of ours stands until the original changes again, and then stays in history."""
         metadata = new.metadata or {}
-        if memory.metadata.get("original_digest") in (None, metadata["original_digest"]):
+        if origin_in(memory.metadata).get("digest") in (None, origin_in(metadata)["digest"]):
             return False
         revision = Revision(id=memory.id, content=new.content, metadata=memory.metadata | metadata)
         return self._writer.revise(memory, revision) is not None

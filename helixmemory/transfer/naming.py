@@ -3,11 +3,14 @@
 import hashlib
 import json
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
+from typing import Any
 
 from helixmemory.types.checks import in_utc
 
+#: In an adopted memory's metadata: the `engine`, its `id` there, and a `digest` of its text.
+ADOPTED = "_adopted"
 _TYPOGRAPHY = str.maketrans("‘’“”\xa0\u202f", "''\"\"  ")
 
 
@@ -17,6 +20,12 @@ def adopted_prefix(engine: str) -> str:
 
 def adopted_id(engine: str, original_id: str) -> str:
     return adopted_prefix(engine) + short_digest(original_id)
+
+
+def origin_in(metadata: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Empty unless the memory was adopted."""
+    origin = (metadata or {}).get(ADOPTED)
+    return origin if isinstance(origin, dict) else {}
 
 
 def short_digest(value: object) -> str:

@@ -118,7 +118,7 @@ async def test_adoption_keeps_ids_and_follows_changes_but_not_into_deletions(ope
     first = await memory.engines.adopt("fake", user_id="ben")
     rain, tea = (await memory.list(user_id="ana")).items
     assert (first.added, list(first.refused)) == (3, ["4"])
-    assert (tea.occurred_at, tea.metadata["original_id"]) == (then, "1")
+    assert (tea.occurred_at, tea.metadata["_adopted"]["id"]) == (then, "1")
     assert contents(await memory.search("note", user_id="ben")) == ["Nobody's note"]
 
     await memory.delete(rain.id, user_id="ana")

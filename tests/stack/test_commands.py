@@ -72,6 +72,6 @@ def test_adopt_copies_once_and_leaves_the_originals_alone(stack):
         with stack.opened(["mem0"]):
             best, *_ = stack.memory.search("Which fruit does she like?", user_id="ana").hits
             assert best.memory.content == "Likes figs"
-            assert best.memory.metadata["original_id"] == figs["id"]
+            assert best.memory.metadata["_adopted"]["id"] == figs["id"]
             assert "originals" in stack.memory.erase("ana")["mem0"].detail
         assert theirs.get_all(filters={"user_id": "ana"}) == originals

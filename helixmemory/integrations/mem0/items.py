@@ -12,6 +12,7 @@ from datetime import UTC, datetime, time
 from typing import Any
 
 from helixmemory.integrations.mem0.arguments import Said
+from helixmemory.transfer.naming import ADOPTED, origin_in
 from helixmemory.types.inputs import UNSET, Entry, NewMemory
 from helixmemory.types.memory import Kind, Memory, Source
 
@@ -19,7 +20,6 @@ PROCEDURAL = "procedural_memory"
 
 # It holds the memory's id, and memories whose metadata disagree are never merged.
 _MARK = "_mem0"
-_OF_ADOPTION = ("adopted_from", "original_id", "original_digest")
 _PROMOTED = (
     "user_id",
     "agent_id",
@@ -62,7 +62,7 @@ def is_item(memory: Memory) -> bool:
 
 
 def came_through_mem0(memory: Memory) -> bool:
-    return _MARK in memory.metadata or memory.metadata.get("adopted_from") == "mem0"
+    return _MARK in memory.metadata or origin_in(memory.metadata).get("engine") == "mem0"
 
 
 def only_asks(memory: Memory, query: str) -> bool:
@@ -83,13 +83,13 @@ def has_expired(memory: Memory) -> bool:
 
 def id_of(memory: Memory) -> str:
     """An adopted memory keeps the id that Mem0 gave it."""
-    is_adopted = memory.metadata.get("adopted_from") == "mem0"
-    return str(memory.metadata.get("original_id", memory.id)) if is_adopted else memory.id
+    origin = origin_in(memory.metadata)
+    return str(origin.get("id", memory.id)) if origin.get("engine") == "mem0" else memory.id
 
 
 def payload(memory: Memory) -> dict[str, Any]:
     """All that a filter can name."""
-    ours = (_MARK, *(_OF_ADOPTION if "adopted_from" in memory.metadata else ()))
+    ours = (_MARK, ADOPTED)
     own = {name: value for name, value in memory.metadata.items() if name not in ours}
     mark = memory.metadata.get(_MARK)
     has_user = not isinstance(mark, dict) or mark.get("has_user")
