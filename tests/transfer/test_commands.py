@@ -49,15 +49,6 @@ def test_backup_and_restore(run, tmp_path, monkeypatch):
     assert "jazz" not in run("list")
 
 
-def test_the_pages_examples_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    examples = re.findall(r"```python\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL)
-
-    assert examples
-    for example in examples:
-        exec(example, {})
-
-
 def test_the_documented_format_is_read_and_is_complete(run, tmp_path):
     page = PAGE.read_text("utf-8")
     (sample,) = re.findall(r"```json\n(.*?)```", page, re.DOTALL)

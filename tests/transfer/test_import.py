@@ -346,7 +346,7 @@ async def test_a_note_whose_type_is_tool_is_no_tool_call(memory, take):
     assert await turns(memory) == [(None, "Search with ripgrep")]
 
 
-async def test_a_telegram_export(memory, take):
+async def test_a_telegram_export(memory, take, tmp_path):
     def said(id, sender, text):
         when = {"date": "2023-11-15T01:13:20", "date_unixtime": "1700000000"}
         return {"id": id, "type": "message", "from": sender, "from_id": "u7", "text": text} | when
@@ -360,8 +360,10 @@ async def test_a_telegram_export(memory, take):
     trip = {"name": "Trip", "type": "private_group", "id": 41, "messages": messages}
     saved = {"type": "saved_messages", "id": 7, "messages": [said(2, "Ben", "Buy stamps")]}
     account = {"contacts": {"list": [{"first_name": "Ines"}]}, "chats": {"list": [trip, saved]}}
+    files = {"DataExport_2024-01-02/result.json": account, "DataExport_2024-01-02/sent.txt": "Hi"}
 
-    one, whole = await take("result.json", trip), await take("all.json", account)
+    one = await take("result.json", trip)
+    whole = await memory.transfer.import_(zipped(tmp_path / "telegram.zip", files))
 
     assert await turns(memory) == [("Ines", "Meet at six?"), ("u7", "Fine"), ("Ben", "Buy stamps")]
     assert (one.failed, whole.failed, whole.unchanged) == (0, 0, 2)

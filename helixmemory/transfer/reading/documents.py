@@ -28,6 +28,7 @@ FORMATS: dict[str, ImportFormat] = {
 }
 LONGEST_LINE = 100_000_000
 _CONVERSATIONS = re.compile(r"conversations(-\d+)?\.json")
+_TELEGRAM = re.compile(r"(Chat|Data)Export_[^/\\]*[/\\]result\.json$")
 _OFFICE = ("[Content_Types].xml", "mimetype")
 _GZIP = b"\x1f\x8b"
 
@@ -92,6 +93,8 @@ def found_in(source: Path) -> Iterator[tuple[list[Document], list[str]]]:
         chats = [d for d in wanted if _CONVERSATIONS.fullmatch(d.file_name.name)]
         if chats and any(d.file_name.name in ("user.json", "users.json") for d in wanted):
             wanted = chats
+        # Beside Telegram's are the files that people sent.
+        wanted = [d for d in wanted if _TELEGRAM.search(d.name)] or wanted
         if not wanted:
             raise InvalidInputError(Message("error_nothing_to_import", path=source))
         read = {document.name for document in wanted}
