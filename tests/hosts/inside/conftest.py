@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import re
@@ -31,6 +32,29 @@ def _stay_on_loopback(event, arguments):
 
 
 sys.addaudithook(_stay_on_loopback)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--record-surface", action="store_true", help="pin what was added")
+
+
+@pytest.fixture
+def breaches(request):
+    """Compares an adapter's exports and signatures with surface/HOST.json."""
+    surface = runpy.run_path(str(ROOT / "tests/reliability/surface.py"))
+
+    def breaches(host):
+        module, current = importlib.import_module(f"helixmemory.integrations.{host}"), {}
+        for name in module.__all__:
+            current |= surface["describe"](name, getattr(module, name))
+        pin = ROOT / f"tests/hosts/surface/{host}.json"
+        found = surface["breaches"](json.loads(pin.read_text("utf-8")), current)
+        if request.config.getoption("--record-surface") and not found:
+            lines = (f"{json.dumps(name)}: {json.dumps(shape)}" for name, shape in current.items())
+            pin.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+        return found
+
+    return breaches
 
 
 @pytest.fixture(scope="session")

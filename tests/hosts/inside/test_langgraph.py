@@ -18,7 +18,7 @@ from langmem import (
     create_search_memory_tool,
 )
 
-from helixmemory import HelixMemory, InvalidInputError, SyncHelixMemory
+from helixmemory import ConflictError, HelixMemory, InvalidInputError, SyncHelixMemory
 from helixmemory.integrations.langgraph import HelixStore
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -285,3 +285,45 @@ def test_the_example(example, capsys):
     example("langgraph_store.py")
 
     assert capsys.readouterr().out == "diet {'text': 'Allergic to mango', 'sure': True}\n"
+
+
+def test_nothing_public_is_removed_or_changed_incompatibly(breaches):
+    assert breaches("langgraph") == []
+
+
+def test_the_stored_layout_is_the_released_one(memory):
+    with HelixStore(memory, user_at=1) as store:
+        store.put(("memories", "ana"), "diet", {"text": "No mango", "since": date(2024, 3, 1)})
+
+    (stored,) = memory.list(user_id="ana").items
+
+    assert stored.id == stored.key == "langgraph-ba655cffeb7f7449-4ec2d10b1129730ae7397fa074ce07d4"
+    assert stored.tags == ["langgraph-", "langgraph-ba655cff", "langgraph-ba655cffeb7f7449"]
+    assert stored.metadata == {
+        "namespace": ["memories", "ana"],
+        "key": "diet",
+        "value": {"text": "No mango", "since": {"__type__": "date", "is": "2024-03-01"}},
+        "ttl": None,
+        "written_at": stored.metadata["written_at"],
+    }
+
+
+def test_an_item_that_was_deleted_and_put_again_survives_export_and_import(memory, tmp_path):
+    with HelixStore(memory) as store:
+        for value in ({"text": "No mango"}, None, {"text": "No papaya"}):
+            store.batch([PutOp(("memories",), "diet", value)])
+    memory.transfer.export(tmp_path / "all.jsonl")
+
+    with SyncHelixMemory(tmp_path / "other") as other, HelixStore(other) as store:
+        other.transfer.import_(tmp_path / "all.jsonl")
+        assert store.get(("memories",), "diet").value == {"text": "No papaya"}
+
+
+def test_another_project_cannot_take_an_items_place(location):
+    with (
+        SyncHelixMemory(location, project="shop") as shop,
+        SyncHelixMemory(location, project="blog") as blog,
+    ):
+        HelixStore(shop).put(("notes",), "build", {"text": "make"})
+        with pytest.raises(ConflictError):
+            HelixStore(blog).put(("notes",), "build", {"text": "make"})

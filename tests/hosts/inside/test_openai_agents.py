@@ -99,3 +99,7 @@ def test_the_example(example, model):
     example("openai_agents_session.py")
 
     assert "allergic to mango" in model.sent()
+
+
+def test_nothing_public_is_removed_or_changed_incompatibly(breaches):
+    assert breaches("openai_agents") == []

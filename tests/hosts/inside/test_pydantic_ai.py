@@ -104,3 +104,7 @@ def test_the_example(example, model):
     example("pydantic_ai_agent.py")
 
     assert "allergic to mango" in model.sent()
+
+
+def test_nothing_public_is_removed_or_changed_incompatibly(breaches):
+    assert breaches("pydantic_ai") == []
