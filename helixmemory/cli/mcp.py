@@ -12,16 +12,15 @@ import click
 
 from helixmemory.cli.session import Session, option, subcommand
 from helixmemory.cli.setup.clients import CLIENTS
-from helixmemory.cli.terminal import say
 from helixmemory.client import HelixMemory
 from helixmemory.errors import MissingExtraError
 from helixmemory.settings.sources import as_home, load_settings
 
 
 @subcommand("mcp")
-@click.option("--read-only", is_flag=True, help=say("help_mcp_read_only"))
-@click.option("--no-project", is_flag=True, help=say("help_mcp_no_project"))
-@click.option("--no-local-settings", is_flag=True, help=say("help_mcp_no_local_settings"))
+@option("--read-only", about="mcp_read_only", is_flag=True)
+@option("--no-project", about="mcp_no_project", is_flag=True)
+@option("--no-local-settings", about="mcp_no_local_settings", is_flag=True)
 def mcp(session: Session, read_only: bool, no_project: bool, no_local_settings: bool) -> None:
     _require_sdk()
     given = {name: value for name, value in session.options.items() if name != "json"}
@@ -36,8 +35,8 @@ def mcp(session: Session, read_only: bool, no_project: bool, no_local_settings: 
 
 @subcommand("setup")
 @click.argument("clients", nargs=-1, type=click.Choice(list(CLIENTS), case_sensitive=False))
-@click.option("--undo", is_flag=True, help=say("help_setup_undo"))
-@click.option("--dry-run", is_flag=True, help=say("help_setup_dry_run"))
+@option("--undo", about="setup_undo", is_flag=True)
+@option("--dry-run", about="setup_dry_run", is_flag=True)
 @option("--yes", "-y", is_flag=True)
 def setup(session: Session, clients: Sequence[str], undo: bool, dry_run: bool, yes: bool) -> int:
     from helixmemory.cli.setup.running import set_up

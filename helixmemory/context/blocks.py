@@ -4,7 +4,7 @@ import builtins
 import os
 
 from helixmemory.blocking import Blocking, blocking
-from helixmemory.context.keeping import core
+from helixmemory.context.keeping import blocks
 from helixmemory.runtime.handle import Handle
 from helixmemory.types.inputs import UNSET, Scoped, Unset, arguments
 from helixmemory.types.keepsakes import (
@@ -42,7 +42,7 @@ class Blocks:
         """
         asked = BlockRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
-        return await self._handle.write(lambda store: core.set(store, scope, asked))
+        return await self._handle.write(lambda store: blocks.set(store, scope, asked))
 
     async def get(
         self,
@@ -54,7 +54,7 @@ class Blocks:
     ) -> Block | None:
         asked = NameRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
-        return await self._handle.call(lambda store: core.get(store, scope, asked.name))
+        return await self._handle.call(lambda store: blocks.get(store, scope, asked.name))
 
     async def list(
         self,
@@ -64,7 +64,7 @@ class Blocks:
         project: str | Unset | None = UNSET,
     ) -> builtins.list[Block]:
         scope = self._handle.scope(Scoped.of(**arguments(locals())))
-        return await self._handle.call(lambda store: core.listed(store, scope))
+        return await self._handle.call(lambda store: blocks.listed(store, scope))
 
     async def delete(
         self,
@@ -77,7 +77,7 @@ class Blocks:
         """Destroys every version. Raises `NotFoundError`."""
         asked = NameRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
-        await self._handle.write(lambda store: core.delete(store, scope, asked.name))
+        await self._handle.write(lambda store: blocks.delete(store, scope, asked.name))
 
     async def mirror(
         self,
@@ -94,7 +94,7 @@ class Blocks:
         folder = os.fspath(folder) if isinstance(folder, os.PathLike) else folder
         asked = MirrorRequest.of(**arguments(locals()))
         scope = self._handle.scope(asked)
-        return await self._handle.write(lambda store: core.mirror(store, scope, asked.folder))
+        return await self._handle.write(lambda store: blocks.mirror(store, scope, asked.folder))
 
 
 class SyncBlocks(Blocking):

@@ -11,7 +11,7 @@ from helixmemory.errors import MissingExtraError
 from helixmemory.integrations.link import Link, Where
 from helixmemory.integrations.tools import Toolbox
 from helixmemory.integrations.tools.definition import Who
-from helixmemory.integrations.turns import USUAL_TOOLS, Conversation, Turn, turn_in
+from helixmemory.integrations.turns import TOOL_PREFIX, USUAL_TOOLS, Conversation, Turn, turn_in
 from helixmemory.types.inputs import UNSET, Unset
 
 try:
@@ -85,7 +85,11 @@ class HelixSession:
     def tools(self, names: Sequence[str] = USUAL_TOOLS) -> list[FunctionTool]:
         """For `Agent(tools=...)`. They are bound to this session's user."""
         toolbox = Toolbox(
-            self._link.memory, **self._who, read_only=self._read_only, names=names, prefix="memory_"
+            self._link.memory,
+            **self._who,
+            read_only=self._read_only,
+            names=names,
+            prefix=TOOL_PREFIX,
         )
         return [
             FunctionTool(

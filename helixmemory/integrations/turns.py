@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 #: Wake and recall happen unasked, so the model needs no tool for them.
 USUAL_TOOLS = ("search", "read", "remember", "update", "forget")
+TOOL_PREFIX = "memory_"
 _SOURCES = {"user": Source.USER, "assistant": Source.AGENT}
 
 
@@ -62,7 +63,7 @@ class Conversation:
             session_id=self.session_id,
             read_only=self.read_only,
             names=names,
-            prefix="memory_",
+            prefix=TOOL_PREFIX,
         )
 
     async def wake(self) -> str:

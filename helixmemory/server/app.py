@@ -26,7 +26,7 @@ from helixmemory.server.doorway import Doorway
 from helixmemory.server.failures import failure
 from helixmemory.server.guard import IMPORT_PATH, Guard
 from helixmemory.server.keyring import Keyring
-from helixmemory.server.mcp import mcp_app
+from helixmemory.server.mcp_http import mcp_app
 from helixmemory.server.operations import Operation, memory_resource
 from helixmemory.server.proxy import proxy_router
 from helixmemory.server.status import HEALTH_PATH, status_router

@@ -4,8 +4,6 @@ import codecs
 import difflib
 import errno
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from helixmemory.cli.setup.edits import Edit, is_set_up
+from helixmemory.integrations.files import write_file
 
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -81,7 +80,7 @@ class Change:
         if self.after is None:
             target.unlink()
         else:
-            _write(target, self.after, like=target)
+            write_file(target, self.after, like=target)
         return backup
 
 
@@ -109,29 +108,5 @@ def _backup_names(path: Path) -> Iterator[Path]:
 
 def _back_up(path: Path, data: bytes) -> Path:
     backup = next(b for b in _backup_names(path) if not b.exists() or b.read_bytes() == data)
-    _write(backup, data, like=path)
+    write_file(backup, data, like=path)
     return backup
-
-
-def _write(target: Path, data: bytes, like: Path) -> None:
-    if target.exists() and target.stat().st_nlink > 1:  # replacing it would part it from its twins
-        target.write_bytes(data)
-        return
-    target.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-    try:
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(descriptor)
-        if like.exists():
-            _copy_permissions(like, name)
-        Path(name).replace(target)
-    finally:
-        Path(name).unlink(missing_ok=True)
-
-
-def _copy_permissions(source: Path, name: str) -> None:
-    with suppress(AttributeError, PermissionError):  # on Windows, or for another user's file
-        os.chown(name, source.stat().st_uid, source.stat().st_gid)
-    shutil.copymode(source, name)

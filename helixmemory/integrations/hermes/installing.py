@@ -2,9 +2,6 @@
 
 import io
 import json
-import os
-import shutil
-import tempfile
 from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +13,7 @@ from ruamel.yaml.error import MarkedYAMLError
 
 from helixmemory.errors import SettingsError
 from helixmemory.i18n import Message
+from helixmemory.integrations.files import write_file
 from helixmemory.types.checks import unknown
 
 NAME = "helixmemory"
@@ -99,15 +97,7 @@ def save_options(home: Path, options: Mapping[str, Any]) -> None:
 
 
 def _write(path: Path, text: str) -> None:
-    """Whole or not at all. A new file is the owner's alone, as a URL may hold a password."""
-    path = path.resolve()
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=path.parent)
-    with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-        file.write(text)
-    if path.exists():
-        shutil.copymode(path, name)
-    Path(name).replace(path)
+    write_file(path.resolve(), text.encode(), like=path)
 
 
 def _unusable(path: Path, cause: object) -> SettingsError:

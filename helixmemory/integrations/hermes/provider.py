@@ -14,7 +14,7 @@ from helixmemory.integrations.hermes import installing, transcripts, workspace
 from helixmemory.integrations.link import Link
 from helixmemory.integrations.tools import Toolbox
 from helixmemory.integrations.tools.definition import Who
-from helixmemory.integrations.turns import USUAL_TOOLS, Conversation, Turn
+from helixmemory.integrations.turns import TOOL_PREFIX, USUAL_TOOLS, Conversation, Turn
 from helixmemory.types.inputs import UNSET, Unset
 from helixmemory.types.keepsakes import Mirrored
 
@@ -123,7 +123,7 @@ class HelixProvider(MemoryProvider):
         if self._link:
             toolbox = self._conversation.toolbox(_TOOLS)
         else:
-            toolbox = Toolbox(HelixMemory(), names=_TOOLS, prefix="memory_")
+            toolbox = Toolbox(HelixMemory(), names=_TOOLS, prefix=TOOL_PREFIX)
         return [tool["function"] for tool in toolbox.openai()]
 
     def handle_tool_call(self, tool_name: str, args: Mapping[str, Any], **kwargs: Any) -> str:

@@ -42,7 +42,8 @@ class NoteDate(Call):
             self.what, self.on, yearly=self.yearly, source="agent", **seat.everywhere
         )
         # Models are often wrong about today's date, and the distance shows it.
-        return Done(id=kept.id, status=f"kept for {kept.next_on}, {kept.days_left} days from now")
+        distance = f"{kept.next_on} is {kept.days_left} days from now"
+        return Done(status="kept", id=kept.id, detail=distance)
 
 
 class WriteLetter(Call):

@@ -40,7 +40,7 @@ class Remember(Call):
 
     content: checks.Content = Field(description="A statement that makes sense on its own")
     kind: StatedKind | None = Field(
-        None, description="Usually inferred. A decision is a fact, a guess of yours an assumption"
+        None, description="Guessed if left out. A decision is a fact, your own guess an assumption"
     )
     everywhere: bool = Field(
         False, description="True for what holds outside this project, such as facts about the user"
