@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import anyio
 
-from helixmemory.admin.moving import shelf
+from helixmemory.admin.moving import backups
 from helixmemory.concurrency import in_thread
 from helixmemory.i18n import Message
 from helixmemory.transfer.naming import adopted_prefix
@@ -49,7 +49,7 @@ def _erase_workspace(runtime: "Runtime", user_id: str) -> ErasureReport | None:
 
 def _look_in_backups(runtime: "Runtime", user_id: str) -> ErasureReport | None:
     """They hold other users too, so they are named and left alone."""
-    holding, unreadable = shelf(runtime).copies_of(user_id)
+    holding, unreadable = backups(runtime).copies_of(user_id)
     listed = {"detail_in_backups": holding, "detail_backups_unread": unreadable}
     notes = [runtime.translator(key, paths=", ".join(some)) for key, some in listed.items() if some]
     if not notes:

@@ -27,8 +27,8 @@ from helixmemory.types.transfer import (
 
 if TYPE_CHECKING:
     from helixmemory.runtime.runtime import Runtime
+    from helixmemory.transfer.backups import Backups
     from helixmemory.transfer.daily import Daily
-    from helixmemory.transfer.shelf import Shelf
 
 T = TypeVar("T")
 
@@ -38,10 +38,10 @@ _LOOK_EVERY = 30.0
 _RETRY_AFTER = 900.0
 
 
-def shelf(store: "Runtime") -> "Shelf":
-    from helixmemory.transfer.shelf import Shelf
+def backups(store: "Runtime") -> "Backups":
+    from helixmemory.transfer.backups import Backups
 
-    return Shelf(store.ledger, store.settings, store.fleet.host_files.root)
+    return Backups(store.ledger, store.settings, store.fleet.host_files.root)
 
 
 async def export(
@@ -82,7 +82,7 @@ async def import_(
 async def backup(store: "Runtime", asked: BackupRequest, progress: Progress | None) -> Backup:
     def work(tick: Progress) -> Backup:
         store.usage.flush()
-        return shelf(store).back_up(asked, tick)
+        return backups(store).back_up(asked, tick)
 
     return await _at_length(work, progress)
 
@@ -94,7 +94,7 @@ async def restore(
         from helixmemory.transfer.restoring import restore
 
         store.usage.flush()
-        report = restore(store.ledger, shelf(store), asked, tick)
+        report = restore(store.ledger, backups(store), asked, tick)
         store.fleet.nudge()
         store.janitor.tidy_after_delete()
         store.janitor.hurry()
@@ -123,7 +123,7 @@ async def backup_daily(store: "Runtime") -> None:
 def _daily(store: "Runtime") -> "Daily":
     from helixmemory.transfer.daily import Daily
 
-    return Daily(store.ledger.catalog, shelf(store))
+    return Daily(store.ledger.catalog, backups(store))
 
 
 async def _at_length(work: Callable[[Progress], T], progress: Progress | None) -> T:

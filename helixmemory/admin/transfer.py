@@ -126,7 +126,7 @@ class Transfer:
 
     async def backups(self) -> list[Backup]:
         """Those in every folder that this store has used, newest first."""
-        return await self._handle.call(lambda store: moving.shelf(store).backups())
+        return await self._handle.call(lambda store: moving.backups(store).listed())
 
     async def backup_daily(self) -> None:
         """Makes a backup each day at `backup.hour` until cancelled; returns if that is not set.

@@ -7,7 +7,7 @@ from typing import TypedDict
 from zoneinfo import ZoneInfo
 
 from helixmemory.ledger.catalog import Catalog
-from helixmemory.transfer.shelf import Shelf
+from helixmemory.transfer.backups import Backups
 from helixmemory.types.reports import Progress
 
 _LATEST = "daily_backup"
@@ -22,7 +22,7 @@ class _Latest(TypedDict):
 @dataclass(frozen=True)
 class Daily:
     catalog: Catalog
-    shelf: Shelf
+    backups: Backups
 
     def is_due(self) -> bool:
         latest = self._latest()
@@ -34,12 +34,12 @@ class Daily:
             return
         latest = self._latest()
         if latest is None or not Path(latest["path"]).exists():
-            day, path = self._day(), self.shelf.make(None, progress).path
+            day, path = self._day(), self.backups.make(None, progress).path
             latest = _Latest(day=day, path=str(path), is_done=False)
             self.catalog.set(_LATEST, latest)
-            self.shelf.prune(path, None)
-        if remote := self.shelf.remote():
-            self.shelf.push(Path(latest["path"]), remote, None)
+            self.backups.prune(path, None)
+        if remote := self.backups.remote():
+            self.backups.push(Path(latest["path"]), remote, None)
         self.catalog.set(_LATEST, latest | {"is_done": True})
 
     def _latest(self) -> _Latest | None:
@@ -49,6 +49,6 @@ class Daily:
 
     def _day(self, later: int = 0) -> str:
         """On which the hour last struck, so one that was missed is made up for."""
-        settings = self.shelf.settings
+        settings = self.backups.settings
         now = datetime.now(ZoneInfo(settings.time_zone))
         return (now + timedelta(days=later, hours=-(settings.backup.hour or 0))).date().isoformat()

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from helixmemory.errors import InvalidInputError, StoreError
 from helixmemory.i18n import Message
 from helixmemory.settings.backup import BackupSettings
-from helixmemory.transfer.visibility import is_local, require_private
+from helixmemory.transfer.remote_privacy import is_local, require_private
 
 _BRANCHES = "refs/heads/backups/"
 _PATIENCE = 3600

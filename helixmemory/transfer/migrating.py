@@ -9,14 +9,14 @@ from helixmemory.errors import InvalidInputError, StoreError
 from helixmemory.i18n import Message
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.transfer.copying import Copier
-from helixmemory.transfer import shelf
+from helixmemory.transfer import backups
 from helixmemory.types.reports import MigrationReport, Progress
 
 _PASSES = 4
 #: Not where embedded engines live: their files stay behind, and they are filled again.
 _CARRIED_OVER = (
     *("id", "model", "embeddings_port"),
-    *(shelf.FOLDERS, shelf.PUSHED),  # an erasure names the backups that still hold the user
+    *(backups.FOLDERS, backups.PUSHED),  # an erasure names the backups that still hold the user
     "routing",  # the last, as it opens the copy
 )
 

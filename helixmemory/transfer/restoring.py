@@ -11,8 +11,8 @@ from helixmemory.i18n import Message
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.transfer import journal, loading
 from helixmemory.transfer.backup_file import BackupFile
+from helixmemory.transfer.backups import Backups
 from helixmemory.transfer.replaying import BATCH_ITEMS, Replay, Target
-from helixmemory.transfer.shelf import Shelf
 from helixmemory.types.archive import DeletionRecord, MemoryRecord, Record, UserRecord
 from helixmemory.types.reports import Progress
 from helixmemory.types.transfer import RestoreReport, RestoreRequest
@@ -20,7 +20,7 @@ from helixmemory.writing.encoder import Encoder
 
 
 def restore(
-    ledger: Ledger, shelf: Shelf, asked: RestoreRequest, progress: Progress
+    ledger: Ledger, backups: Backups, asked: RestoreRequest, progress: Progress
 ) -> RestoreReport:
     backup = BackupFile(asked.source)
     if backup.header.agent_id or backup.header.project:
@@ -28,19 +28,19 @@ def restore(
     if asked.user_id is not None and not backup.holds(asked.user_id):
         raise InvalidInputError(Message("error_not_in_backup", user=asked.user_id))
     backup.verify(progress)
-    shelf.notice(asked.source)
+    backups.notice(asked.source)
     only = asked.user_id or backup.header.user_id
     with ledger.database.reading() as connection:
         changes = loading.changes(connection, only)
-    previous = shelf.make(None, progress) if ledger.queries.count() else None
+    previous = backups.make(None, progress) if ledger.queries.count() else None
     with ledger.database.writing(exclusive=True) as connection:
         if previous and loading.changes(connection, only) != changes:
             # What was written meanwhile would be in no backup. Now the writers wait.
-            outdated, previous = previous, shelf.make(None, progress)
+            outdated, previous = previous, backups.make(None, progress)
             outdated.path.unlink(missing_ok=True)
         for user_id in [only] if only else loading.user_ids(connection):
             loading.vacate(connection, user_id)
-        refill = _Refill(connection, backup, shelf.settings.time_zone, asked.include_deleted)
+        refill = _Refill(connection, backup, backups.settings.time_zone, asked.include_deleted)
         counts = refill.run(only, progress)
     return RestoreReport(
         users=counts["users"],

@@ -9,8 +9,8 @@ from helixmemory import InvalidInputError, StoreError
 from helixmemory.admin import moving
 from helixmemory.concurrency import in_thread
 from helixmemory.transfer import archive
+from helixmemory.transfer.backups import Backups
 from helixmemory.transfer.migrating import migrate
-from helixmemory.transfer.shelf import Shelf
 from tests.support import places_holding
 from tests.transfer.stores import fill, records, texts
 
@@ -84,7 +84,7 @@ async def test_a_deletion_also_covers_a_later_version_in_another_backup(memory):
 
 async def test_a_write_during_a_restore_is_in_the_previous_backup(memory, monkeypatch):
     await memory.add("Locker 14 sticks")
-    backup, make, late = await memory.transfer.backup(), Shelf.make, ["The gate code is 4821"]
+    backup, make, late = await memory.transfer.backup(), Backups.make, ["The gate code is 4821"]
 
     def make_and_be_overtaken(*given):
         made = make(*given)
@@ -92,7 +92,7 @@ async def test_a_write_during_a_restore_is_in_the_previous_backup(memory, monkey
             anyio.from_thread.run(memory.add, late.pop())
         return made
 
-    monkeypatch.setattr(Shelf, "make", make_and_be_overtaken)
+    monkeypatch.setattr(Backups, "make", make_and_be_overtaken)
     previous = (await memory.transfer.restore(backup.path)).previous
 
     assert await memory.transfer.backups() == [previous, backup]

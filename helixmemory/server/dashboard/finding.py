@@ -20,7 +20,7 @@ _MOST_WORDS = 8
 _RELEVANT = 0.1  # a search always has a best hit, however poor
 
 
-class Finding(OverviewRequest):
+class FindRequest(OverviewRequest):
     query: checks.QueryText | None = None
     best_first: bool = False
 
@@ -32,7 +32,7 @@ class _Among(OverviewRequest):
         return replace(super().filters(zone), rows=self.rows)
 
 
-async def find(store: "Runtime", scope: Scope, asked: Finding) -> Overview:
+async def find(store: "Runtime", scope: Scope, asked: FindRequest) -> Overview:
     if asked.query is None:
         return await in_thread(store.reviewer.overview, scope, asked)
     selection = {name: getattr(asked, name) for name in Selection.model_fields if name != "user_id"}
@@ -42,7 +42,9 @@ async def find(store: "Runtime", scope: Scope, asked: Finding) -> Overview:
     return await in_thread(_matches, store, scope, asked, scores)
 
 
-def _matches(store: "Runtime", scope: Scope, asked: Finding, scores: dict[str, float]) -> Overview:
+def _matches(
+    store: "Runtime", scope: Scope, asked: FindRequest, scores: dict[str, float]
+) -> Overview:
     """What has the letters typed so far, and what is close in meaning."""
     ledger, words = store.ledger, (asked.query or "").split()[:_MOST_WORDS]
     head = ledger.users.head(scope.user_id)

@@ -9,7 +9,7 @@ from helixmemory.ledger.reading import dashboard
 from helixmemory.runtime.handle import Handle
 from helixmemory.server.access import Caller
 from helixmemory.server.dashboard.atlas import atlas
-from helixmemory.server.dashboard.finding import Finding, find
+from helixmemory.server.dashboard.finding import FindRequest, find
 from helixmemory.server.operations import NOT_CACHED
 from helixmemory.types.memory import Frozen
 from helixmemory.types.scope import Scope
@@ -52,14 +52,14 @@ def _scope(request: Request) -> Scope:
     return Scope(caller.user(), caller.agent_id)
 
 
-async def _finding(request: Request) -> Finding:
+async def _finding(request: Request) -> FindRequest:
     defaults = {"limit": 50, "offset": 0, "order": "date", "descending": True, "forms": [None]}
     try:
         given = defaults | await request.json()
     except (ValueError, TypeError, RecursionError) as error:
         problem = type(error).__name__
         raise InvalidInputError(Message("error_body_not_an_object", problem=problem)) from None
-    return Finding(**given)
+    return FindRequest(**given)
 
 
 def _answer(result: BaseModel) -> Response:

@@ -103,10 +103,8 @@ function outbox({ backends }, problems, refresh) {
 function consolidation() {
   const outcome = h("div.part", { role: "status" });
   const run = (dry_run) => async () => {
-    const { status, examined, events, faded, links, enrichment, engines } = await call("consolidate", {
-      dry_run,
-      timeout: 60,
-    });
+    const report = await call("consolidate", { dry_run, timeout: 60 });
+    const { status, examined, events, faded, links, enrichment, engines } = report;
     fill(
       outcome,
       h(

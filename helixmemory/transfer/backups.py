@@ -32,7 +32,7 @@ class Copies(NamedTuple):
     unreadable: list[str]
 
 
-class Shelf:
+class Backups:
     def __init__(self, ledger: Ledger, settings: Settings, root: Path) -> None:
         self.settings = settings
         self._ledger = ledger
@@ -95,7 +95,7 @@ class Shelf:
         if path.match(f"helixmemory-*{_SUFFIX}"):
             self._remember(path.absolute().parent)
 
-    def backups(self) -> list[Backup]:
+    def listed(self) -> list[Backup]:
         found = []
         for path in self._files():
             try:
