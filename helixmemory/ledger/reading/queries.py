@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, literal, or_, select
 
 from helixmemory.ledger.databases.base import Database
 from helixmemory.ledger.databases.columns import AnyText
@@ -18,7 +18,7 @@ from helixmemory.ledger.rows import (
     slices,
     stored,
 )
-from helixmemory.ledger.schema import deletions, memories, past_versions
+from helixmemory.ledger.schema import deletions, events, memories, past_versions
 from helixmemory.types.memory import Memory
 from helixmemory.types.scope import Filters, Scope
 
@@ -120,6 +120,17 @@ class Queries:
             memory = known[-1] if known else memory
         is_unknown = memory.retired_at is None or memory.retired_at > at
         return memory.model_copy(update=dict.fromkeys(DEMOTION)) if is_unknown else memory
+
+    def keeps_its_place(self, row: int, newer: Memory) -> bool:
+        """Whether it was confirmed since `newer` was said, or its demotion for that was undone."""
+        confirmed = exists().where(
+            memories.c.row == row, memories.c.confirmed_at > to_micros(newer.valid_from)
+        )
+        undone = exists().where(
+            events.c.row == row, events.c.other_id == newer.id, events.c.undone_at.is_not(None)
+        )
+        with self._database.reading() as connection:
+            return bool(connection.scalar(select(or_(confirmed, undone))))
 
     def page(self, scope: Scope, filters: Filters, before: int | None, limit: int) -> list[Stored]:
         """Newest first, from just under the row `before`."""
