@@ -43,6 +43,10 @@ class Catalog:
         with self._database.reading() as connection:
             return connection.scalar(_VALUE, {"name": name})
 
+    def names(self) -> list[str]:
+        with self._database.reading() as connection:
+            return list(connection.scalars(select(catalog.c.name)))
+
     def routing(self) -> Routing:
         with self._database.reading() as connection:
             return routing(connection)

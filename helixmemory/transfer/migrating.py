@@ -9,7 +9,7 @@ from helixmemory.errors import InvalidInputError, StoreError
 from helixmemory.i18n import Message
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.transfer.copying import Copier
-from helixmemory.transfer import backups
+from helixmemory.transfer import backups, workspace_files
 from helixmemory.types.reports import MigrationReport, Progress
 
 _PASSES = 4
@@ -75,5 +75,6 @@ def _one_pass(copier: Copier, progress: Progress, *, repair: bool) -> tuple[int,
 
 def _finish(old: Ledger, new: Ledger, copier: Copier) -> None:
     copier.continue_numbering()
-    for name in _CARRIED_OVER:
+    left = [name for name in old.catalog.names() if name.startswith(workspace_files.LEFT)]
+    for name in (*left, *_CARRIED_OVER):
         new.catalog.set(name, old.catalog.get(name))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from helixmemory.ledger.ledger import Ledger
 
 AREA = "_workspace"
+LEFT = "workspace:"  # in the catalog, the files that outlived each erasure
 _MOST_BYTES = 4 * MAX_CONTENT
 _ENCODINGS = {
     codecs.BOM_UTF8: "utf-8",
@@ -137,7 +138,7 @@ def _remove_copy(agreed: Agreed) -> bool:
 
 
 def _left_by(user_id: str) -> str:
-    return f"workspace:{digest(user_id)}"
+    return LEFT + digest(user_id)
 
 
 def _stamp(path: Path) -> str:

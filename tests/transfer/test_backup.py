@@ -11,6 +11,7 @@ from helixmemory.concurrency import in_thread
 from helixmemory.transfer import archive
 from helixmemory.transfer.backups import Backups
 from helixmemory.transfer.migrating import migrate
+from helixmemory.transfer.workspace_files import outlived_erasure
 from tests.support import places_holding
 from tests.transfer.stores import fill, records, texts
 
@@ -190,6 +191,20 @@ async def test_a_migrated_store_still_knows_its_backups(memory, location, open_o
 
     copy = await open_other("copy")
     assert str(backup.path) in (await copy.erase("default"))["backups"].detail
+
+
+@pytest.mark.on("sqlite")
+async def test_a_migrated_store_reads_no_file_that_outlived_an_erasure(
+    memory, location, open_other, tmp_path
+):
+    (file := tmp_path / "MEMORY.md").write_text("Locker 14 sticks")
+    await memory.blocks.mirror(tmp_path)
+    await memory.erase("default")
+
+    await in_thread(migrate, location, tmp_path / "copy", lambda *_: None)
+
+    ledger = (await (await open_other("copy"))._handle.runtime()).ledger
+    assert await in_thread(outlived_erasure, ledger, "default", file)
 
 
 async def test_of_two_processes_one_makes_each_daily_backup(open_memory, monkeypatch):
