@@ -7,9 +7,8 @@ from starlette.responses import JSONResponse
 
 from helixmemory import HelixMemory, SettingsError, StoreError
 from helixmemory.concurrency import gather
-from helixmemory.server.access import Refusal
+from helixmemory.server.access import Caller, Refusal
 from helixmemory.server.app import create_app
-from helixmemory.server.access import Caller
 from helixmemory.server.keyring import Keyring
 from helixmemory.server.limits import RateLimit
 from helixmemory.server.logs import DiscreetFormatter
