@@ -1,6 +1,4 @@
-import re
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -137,16 +135,6 @@ def test_the_commands(run, monkeypatch, tmp_path):
     for group, id in ids.items():
         run(group, "delete", id)
         assert run(group, "list", "--json") == []
-
-
-def test_the_examples_in_the_manual_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/context.md").read_text("utf-8")
-    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    monkeypatch.chdir(tmp_path)
-
-    assert len(examples) == 3
-    for example in examples:
-        exec(example, {})
 
 
 async def test_an_export_carries_them_all(memory, tmp_path):

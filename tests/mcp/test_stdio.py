@@ -143,14 +143,14 @@ def test_a_signal_closes_the_store_and_the_log_quotes_nothing(tmp_path, stop):
             logging.getLogger("a_library").error(query)
             raise ValueError(query)
 
-        HelixMemory.search = crash
+        HelixMemory.recall = crash
         main(["mcp", "--home", sys.argv[1]])
     """
     with started(python_command(script, tmp_path), HELIXMEMORY_EMBEDDER="none") as process:
         server = Raw(process)
         server.greet()
         server.ask("tools/call", name="remember", arguments={"content": "Sees Dr Quillon"})
-        failed = server.ask("tools/call", name="search", arguments={"query": "Quillon"})
+        failed = server.ask("tools/call", name="recall", arguments={"message": "Quillon"})
         assert list(tmp_path.glob("*-wal"))
         process.send_signal(stop)
         status, log = process.wait(60), process.stderr.read().decode()

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import jsonschema
 import pytest
 
-from helixmemory import InvalidInputError
+from helixmemory import InvalidInputError, ModelUnavailableError
 from helixmemory.integrations.tools import Toolbox
 from tests.test_docs import examples
 
@@ -176,6 +176,15 @@ async def test_a_changed_fact_shows_what_it_may_replace(open_memory):
     assert stored.get("similar", stored.get("superseded")) == again["superseded"] == shown
     assert (again["id"], again["project"]) == (stored["id"], "shop")
     assert (await memory.get(old["id"])).superseded_by == stored["id"]
+
+
+async def test_a_memory_is_stored_though_the_search_for_similar_ones_fails(memory, monkeypatch):
+    async def fail(*_, **__):
+        raise ModelUnavailableError("away")
+
+    monkeypatch.setattr(memory, "search", fail)
+
+    assert (await tools(memory)("remember", content="Tests run with nox"))["status"] == "stored"
 
 
 async def test_a_block_or_a_letter_cannot_be_superseded(memory):

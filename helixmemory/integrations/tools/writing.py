@@ -1,10 +1,12 @@
 """The tools that change ordinary memories. Nothing written here passes for the user's words."""
 
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from helixmemory.errors import HelixMemoryError
 from helixmemory.integrations.tools import places
 from helixmemory.integrations.tools.definition import Call, Id, Refusal, Seat, Who
 from helixmemory.integrations.tools.results import Done, Excerpt, Remembered
@@ -69,7 +71,10 @@ class Remember(Call):
         fields = self.given("everywhere", "source")
         if self.paths and not self.everywhere:
             fields["paths"] = _portable(self.paths, seat)
-        near, started = await self._near(seat, who), datetime.now(UTC)
+        near: list[str] = []
+        with suppress(HelixMemoryError):  # advice must never cost the write
+            near = await self._near(seat, who)
+        started = datetime.now(UTC)
         memory = await seat.memory.add(
             **fields, source=self.source, session_id=seat.session_id, **who
         )
