@@ -21,7 +21,10 @@ Facts = list[tuple[str, list[str]]]
 async def play(
     memory: HelixMemory, corpus: Corpus, facts: Facts, *, keyed: bool
 ) -> list[list[float]]:
-    """Each question's recall of turns, at each depth. A keyed memory is never compared."""
+    """Each question's recall of turns at each depth, and its reciprocal rank.
+
+    A keyed memory is never compared.
+    """
     user_id = f"{corpus.name}-{keyed}"
     new = [
         NewMemory(content=text, kind="fact", key=str(number) if keyed else None)
@@ -37,7 +40,10 @@ async def play(
         found = (
             [turn for hit in hits[:depth] for turn in turns[hit.memory.id]] for depth in DEPTHS
         )
-        recalls.append([question.recall(each, len(each)) for each in found])
+        cited = (turns[hit.memory.id] for hit in hits)
+        ranks = (n for n, each in enumerate(cited, 1) if question.recall(each, len(each)))
+        reciprocal = next((1 / rank for rank in ranks), 0)
+        recalls.append([*(question.recall(each, len(each)) for each in found), reciprocal])
     return recalls
 
 
@@ -50,6 +56,7 @@ async def run(locomo: Path) -> None:
             for corpus in read_locomo(locomo):
                 recalls += await play(memory, corpus, facts[corpus.name], keyed=keyed)
             means = {f"Recall@{d}": fmean(r[n] for r in recalls) for n, d in enumerate(DEPTHS)}
+            means["MRR"] = fmean(each[-1] for each in recalls)
             rows.append({"Facts": name, "Questions": len(recalls), **means})
     print_table("LoCoMo's observations", rows)
 

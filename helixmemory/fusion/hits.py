@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from helixmemory.backends.local import Criteria
 from helixmemory.fusion.rerank import Ranked
-from helixmemory.fusion.rivals import Admitted, newer_first
+from helixmemory.fusion.rivals import Admitted, latest_answer_first, lift, newer_first
 from helixmemory.ledger.reading.queries import Queries
 from helixmemory.types.memory import Memory
 from helixmemory.types.results import Evidence, Hit
@@ -29,6 +29,7 @@ def confirm(ranked: Sequence[Ranked], criteria: Criteria, queries: Queries) -> C
         admitted += admit(some)
     if any(memory.outranked_by for _, memory in admitted):
         admitted = newer_first(admitted, ranked, query.text, admit)
+    admitted = latest_answer_first(admitted, ranked, criteria, admit, queries)
     doubtful = _ids_of_others_too(admitted, queries, scope)
     hits = [_hit(entry, memory, doubtful) for entry, memory in admitted]
     return Confirmed(hits, refused=seen - len(hits), unseen=len(ranked) - seen)
@@ -46,6 +47,7 @@ def confirm_all(
         rivals = [each for each in ranked if each.group.known.id in newer and not each.space]
         admitted += admit([each._replace(relevance=chosen[-1].relevance) for each in rivals])
         admitted = newer_first(admitted, ranked, query.text, admit)
+    admitted = latest_answer_first(admitted, chosen, criteria, admit, queries)
     doubtful = _ids_of_others_too(admitted, queries, scope)
     return [_hit(entry, memory, doubtful) for entry, memory in admitted]
 
@@ -82,7 +84,7 @@ def _hit(entry: Ranked, memory: Memory, doubtful: Collection[str]) -> Hit:
         found_by=group.found_by,
         strength=entry.scores.strength[entry.position],
         space=entry.space,
-        signals=entry.scores.explain(entry.position),
+        signals=entry.scores.explain(entry.position) | lift(entry),
         evidence=[Evidence(backend=backend, text=text) for backend, text in facts if text],
         duplicates=group.duplicates,
         span=entry.scores.passage(entry.position) if is_unchanged else None,

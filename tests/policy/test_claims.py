@@ -4,7 +4,15 @@ from datetime import date
 import pytest
 
 from benchmarks.truth import pairs
-from helixmemory.policy.claims import LONGEST, Verdict, asks_for_earlier, cues, judge, read_claim
+from helixmemory.policy.claims import (
+    LONGEST,
+    Verdict,
+    answers_anew,
+    asks_for_earlier,
+    cues,
+    judge,
+    read_claim,
+)
 
 DAY = date(2025, 6, 11)
 
@@ -31,6 +39,13 @@ def meet(pair):
         "User is diabetic | The user mentioned that they have diabetes",
         "My son Teo is 4 | Teo, my son, is four years old",
         "I am afraid of wasps | Wasps scare me",
+        "oh and just so you know, I'm left-footed lol | I am left-footed",
+        "pool_size = 20 | pool_size is set to 20",
+        "Mei's a nurse | Mei is a nurse",
+        "I swim twice a week | I swim 2 times every week",
+        "While I cook I sing | I sing while I cook",
+        "Safari is not supported by the app | The app does not support Safari",
+        "我每天早上跑步 | 每天早上我都跑步",
         "我住在杭州 | 我家在杭州",
         "मुझे आम पसंद है | मुझे आम बहुत पसंद है",
     ],
@@ -80,6 +95,13 @@ def test_a_loose_restatement_needs_close_vectors(pair):
         "I like smoked salmon | I like smoking salmon",
         "The dog is afraid of the cat | The dog scares the cat",
         "There is a gym in my building | I go to the gym in my building",
+        "I work hard | I hardly work",
+        "Bo makes oak tables | Bo has oak tables",
+        "Forget that I like opera | I like opera",
+        "Remember my locker code | Update my locker code",
+        "Ines drives and Paulo cooks | Paulo drives and Ines cooks",
+        "I like chocolate and milk | I like chocolate milk",
+        "I work at Norva | I work at Lidl",
         "I live in London | I live in Shoreditch",
         "I live in Spain | I live in Madrid",
         "I live in Porto | I moved to Linux",
@@ -110,6 +132,9 @@ def test_a_near_miss_loses_nothing_however_close_the_vectors(pair):
         "I live in Cork with my sister | My sister moved to Galway",
         "Note 1 | Note 2",
         "Server 1 is in Frankfurt | Server 2 is in Dublin",
+        "Order A-1043 was sent to Leeds | Order A-1044 was sent to Leeds",
+        "Deployed build a41f9c to staging | Deployed build 77be02 to staging",
+        "Ana is allergic to mango | Ana likes green tea",
         "I speak French | I speak German",
         "我喜欢猫 | 我喜欢狗",
     ],
@@ -148,6 +173,9 @@ def test_a_plain_change_replaces_with_no_vector(pair):
         "I eat fish | I don't eat fish",
         "Nell is on call | Arun is on call now",
         "Budget: 5000 | Budget: 7000",
+        "retries = 3 | retries = 5",
+        "I work at Norva | I work at Lidl",
+        "The booking code is QK72 | The booking code is MB94",
     ],
 )
 def test_an_unclear_change_makes_rivals(pair):
@@ -180,11 +208,33 @@ def test_a_query_for_what_only_the_earlier_says_keeps_it_first():
     assert not asks_for_earlier("Tell me about the app", earlier, later)
 
 
+@pytest.mark.parametrize(
+    ("query", "pair", "expected"),
+    [
+        ("Who is our babysitter?", "Our babysitter is Chloe | Maja babysits for us", True),
+        ("Is Alba pregnant?", "Alba is pregnant | Alba gave birth to a boy", True),
+        ("Who was our babysitter?", "Our babysitter is Chloe | Maja babysits for us", False),
+        ("What is my laptop?", "My laptop is a ThinkPad | My laptop is covered in dust", False),
+        ("Where does Jon live?", "Jon lives in Cork | Joan lives in Galway", False),
+        ("What is read_timeout?", "read_timeout = 30 | write_timeout = 60", False),
+        ("What do I use at work?", "I use Vim at work | I use Zed at home", False),
+    ],
+)
+def test_a_later_statement_answers_anew_only_in_kind(query, pair, expected):
+    assert answers_anew(query, *pair.split(" | ")) is expected
+
+
 def test_a_relative_date_is_read_on_its_own_day():
     days = (DAY, date(2025, 6, 12))
     assert verdict("The exam was today | The exam was yesterday", days=days) is Verdict.SAME
     assert verdict("The exam is tomorrow | Tomorrow is the exam", days=days) is not Verdict.SAME
     assert verdict("I see Jo tomorrow | Tomorrow I see Jo", days=days) is not Verdict.SAME
+
+
+def test_another_employer_replaces_the_first_only_months_later():
+    pair = "I work at Norva | I work at Lidl"
+    assert verdict(pair, days=(DAY, date(2025, 7, 1))) is Verdict.RIVALS
+    assert verdict(pair, days=(DAY, date(2025, 12, 1))) is Verdict.REPLACES
 
 
 def test_the_users_name_is_the_user():

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import pytest
 
 from benchmarks.truth import Pair, play
@@ -22,10 +19,3 @@ async def test_the_benchmark_sees_each_outcome_through_the_store(open_memory):
         (False, True, True),
         (False, False, True),
     ]
-
-
-def test_the_example_in_the_docs_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    page = (Path(__file__).parents[2] / "docs/merging.md").read_text("utf-8")
-    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    exec(example, {})

@@ -4,13 +4,24 @@ from datetime import date
 from enum import Enum
 
 from helixmemory.language.wording import wording
-from helixmemory.policy.claims import rivalry
+from helixmemory.policy.claims import answering, rivalry
+from helixmemory.policy.claims.contrast import Contrast
 from helixmemory.policy.claims.lexicon import words_of
-from helixmemory.policy.claims.reading import SELVES, Claim, is_time, read, read_undated
+from helixmemory.policy.claims.reading import SELVES, Claim, is_someone, is_time, read, read_undated
 from helixmemory.policy.claims.replacing import replaces, slot
 from helixmemory.policy.claims.sameness import are_same
 
-__all__ = ["LONGEST", "Claim", "Verdict", "asks_for_earlier", "cues", "judge", "read_claim"]
+__all__ = [
+    "LONGEST",
+    "Claim",
+    "Verdict",
+    "answers_anew",
+    "asks_for_earlier",
+    "cues",
+    "judge",
+    "read_claim",
+    "share_only_a_person",
+]
 
 LONGEST = 500  # characters; a longer text is a document, not a claim
 _MOST_WORDS_WITH_SLOT = 16
@@ -54,7 +65,30 @@ def judge(earlier: Claim, later: Claim, cosine: float | None) -> Verdict | None:
 
 def asks_for_earlier(query: str, earlier: str, later: str) -> bool:
     """Of two rivals: whether the query is plainly after the earlier one."""
-    return rivalry.asks_for_earlier(*(read_undated(t[:LONGEST]) for t in (query, earlier, later)))
+    pair = _contrast(earlier, later)
+    return pair is not None and answering.asks_for_earlier(_undated(query), pair)
+
+
+def answers_anew(query: str, earlier: str, later: str) -> bool:
+    """Of two statements that both match the query well: whether the later has another answer."""
+    pair = _contrast(earlier, later)
+    return pair is not None and answering.answers_anew(_undated(query), pair)
+
+
+def share_only_a_person(earlier: str, later: str) -> bool:
+    if (pair := _contrast(earlier, later)) is None:
+        return True
+    shares_more = any(not is_someone(word) for word in pair.shared)
+    return not (shares_more or pair.shares_topic or pair.has_other_value)
+
+
+def _contrast(*texts: str) -> Contrast | None:
+    earlier, later = map(_undated, texts)
+    return Contrast(earlier, later) if earlier.words and later.words else None
+
+
+def _undated(text: str) -> Claim:
+    return read_undated(text[:LONGEST])
 
 
 def _slot_cues(claim: Claim) -> list[str]:

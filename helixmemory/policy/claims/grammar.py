@@ -1,7 +1,7 @@
 """Puts tokens in one order, and leaves the words that carry meaning."""
 
 from collections.abc import Sequence
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from helixmemory.policy.claims.lexicon import IRREGULAR, keys_of, lexicon, words_of
@@ -12,8 +12,11 @@ _NOT_VERBS = frozenset(["children", "people", "men", "women", "feet", "teeth", "
 _BEFORE_ADJECTIVE = frozenset(["be", "a", "the", "'s", "get"])
 _FINITE_BE = frozenset(["am", "is", "are", "was", "were"])
 _STATES = frozenset(["married", "engaged", "hired", "use"])
-_UNCHANGING = frozenset(["shut", "set", "reset", "put", "cut", "run", "read", "split"])
+_UNCHANGING = frozenset(["shut", "set", "reset", "put", "cut", "run", "read", "split", "rebuilt"])
 _FRIGHTENING = frozenset(["scare", "scares", "frighten", "frightens", "terrify", "terrifies"])
+_AFTER_IS = frozenset(["a", "the", "not", "in", "at", "from", "really"])
+_LONGEST_OPENING = 6
+_CAUSING = frozenset(["give", "gives", "make", "makes"])
 _ASPECT = frozenset(["了", "的"])
 
 
@@ -47,6 +50,22 @@ def get_as_be(tokens: list[Token]) -> list[Token]:
     ]
 
 
+def clitic_as_verb(tokens: list[Token]) -> list[Token]:
+    """ "Mei's a nurse" and "Mei's got a cat" are not about anything of Mei's."""
+    found = list(tokens)
+    has_verb = any(token.raw in _FINITE_BE or token.raw in ("has", "have") for token in tokens)
+    for at, (token, after) in enumerate(pairwise(tokens)):
+        if token.key != "'s" or not at or tokens[at - 1].key in words_of("owner"):
+            continue
+        is_predicate = _is_participle(after) or after.raw.endswith("ing")
+        is_last_verb = not has_verb and not any(t.key in words_of("verb") for t in tokens[at + 2 :])
+        if after.raw in ("got", "been"):
+            found[at] = token._replace(key="have", raw="has")
+        elif after.key in _AFTER_IS or (is_predicate and is_last_verb):
+            found[at] = token._replace(key="be", raw="is")
+    return found
+
+
 def user_as_self(tokens: list[Token]) -> list[Token]:
     """ "User said that they like their job" becomes "I like my job"."""
     at = next((n for n, t in enumerate(tokens[:3]) if t.key not in words_of("light", "fresh")), 0)
@@ -70,12 +89,14 @@ def count_past(tokens: Sequence[Token]) -> int:
     """How many verbs are in the past. What "has been so for years" still holds."""
     count, previous, in_object = 0, "", False
     goes_on = any(token.key in keys_of("since for") for token in tokens)
-    for token in tokens:
+    for at, token in enumerate(tokens):
         if token.raw.lower() in _PAST_AUXILIARIES:
             count += 1
         elif _is_participle(token) and previous not in _BEFORE_ADJECTIVE and not in_object:
             is_perfect = previous == "have" and (goes_on or token.raw == "got")
-            is_verb = bool(previous) or token.key in words_of("verb")
+            is_verb = (bool(previous) or token.key in words_of("verb")) and not _ends_phrase(
+                tokens, at
+            )
             count += is_verb and not is_perfect and previous not in words_of("preposition")
         if token.key in words_of("conjunction", "subordinator") | keys_of("i we that"):
             in_object = False
@@ -88,15 +109,43 @@ def count_past(tokens: Sequence[Token]) -> int:
     return count
 
 
+def _ends_phrase(tokens: Sequence[Token], at: int) -> bool:
+    """ "Is rate limited" and "had it serviced" have their tense already."""
+    before = [token.raw.lower() for token in tokens[max(at - 3, 0) : at]]
+    return before[-2:-1] in (["is"], ["are"], ["am"]) or "had" in before[:-1]
+
+
 def words(tokens: list[Token]) -> list[Word]:
-    for step in (_main_clause_first, _apposed, _named, _with_subject, _active, _feared, _located):
+    steps = (
+        _main_clause_first,
+        _apposed,
+        _named,
+        _with_subject,
+        _active,
+        _caused,
+        _feared,
+        _located,
+    )
+    for step in steps:
         tokens = step(tokens)
-    tokens = reworded(_by_means(tokens))
+    tokens = reworded(_by_means(_per(tokens)))
     if any(token.key == "be" for token in tokens):
         turned = _owner_first(_possessives(tokens))
         tokens = reworded(turned) if turned != tokens else tokens
     found = _content(_compared_with_to(tokens))
     return [word._replace(key="all") if word.key == "every" else word for word in found]
+
+
+def _per(tokens: list[Token]) -> list[Token]:
+    """ "Twice a day" and "20 euros a month" become "every day" and "every month"."""
+    found = list(tokens)
+    for at in range(1, len(tokens) - 1):
+        if tokens[at].key in ("a", "/") and tokens[at + 1].key in words_of("period"):
+            before = tokens[max(at - 3, 0) : at]
+            is_amount = any(t.key[0].isdigit() or t.raw == "twice" for t in before)
+            if is_amount and before[-1].key not in words_of("preposition"):
+                found[at] = tokens[at]._replace(key="every")
+    return found
 
 
 def _compared_with_to(tokens: list[Token]) -> list[Token]:
@@ -141,13 +190,20 @@ def _with_subject(tokens: list[Token]) -> list[Token]:
 def _main_clause_first(tokens: list[Token]) -> list[Token]:
     """ "While I cook, I sing" becomes "I sing while I cook"."""
     keys = [token.key for token in tokens]
-    if (
-        keys.count(",") == 1
-        and ";" not in keys
-        and keys[0] in words_of("subordinator", "preposition")
-    ):
+    if len(keys) < 4 or ";" in keys or keys.count(",") > 1:
+        return tokens
+    is_regular = keys[0] == "every" and not words_of("time").isdisjoint(keys[1:3])
+    if not (is_regular or keys[0] in words_of("subordinator", "preposition") or keys[0] == "if"):
+        return tokens
+    if "," in keys:
         at = keys.index(",")
         return [*tokens[at + 1 :], *tokens[:at]]
+    for at in range(2, min(len(keys) - 1, _LONGEST_OPENING)):
+        is_subject = keys[at] in ("i", "we") or (
+            keys[at] == "the" and keys[at - 1] in words_of("time")
+        )
+        if is_subject and keys[at - 1] not in words_of("preposition"):
+            return [*tokens[at:], *tokens[:at]]
     return tokens
 
 
@@ -193,14 +249,28 @@ def _by_means(tokens: list[Token]) -> list[Token]:
 
 
 def _active(tokens: list[Token]) -> list[Token]:
-    """ "B is led by A" becomes "A led B"."""
-    for at in range(1, len(tokens) - 3):
-        be, verb, by = tokens[at : at + 3]
-        if by.key == "by" and be.raw in _FINITE_BE and _is_participle(verb):
-            agent = tokens[at + 3 :]
-            is_listed = verb.key in keys_of("employ power")
-            if not is_listed and _is_noun_phrase(agent) and not agent[0].key[0].isdigit():
-                return [*agent, verb, *tokens[:at]]
+    """ "B is not led by A" becomes "A not led B"."""
+    keys = [token.key for token in tokens]
+    if "by" not in keys or "be" not in keys[: keys.index("by")]:
+        return tokens
+    be, by = keys.index("be"), keys.index("by")
+    verb = be + 1 + (keys[be + 1] == "not")
+    agent = tokens[by + 1 :]
+    if not (be and tokens[be].raw in _FINITE_BE and _is_done(tokens[verb])):
+        return tokens
+    if keys[verb] in keys_of("employ power") or not _is_noun_phrase(agent):
+        return tokens
+    if agent[0].key[0].isdigit() or agent[-1].key in words_of("time"):
+        return tokens
+    return [*agent, *tokens[be + 1 : verb + 1], *tokens[:be], *tokens[verb + 1 : by]]
+
+
+def _caused(tokens: list[Token]) -> list[Token]:
+    """ "A gives me B" and "A makes me B" become "I get B from A"."""
+    for at, token in enumerate(tokens[:-2]):
+        if token.raw in _CAUSING and at and tokens[at + 1].raw in ("me", "us"):
+            get, source = Token("get", "", -1), Token("from", "", -1)
+            return [tokens[at + 1], get, *tokens[at + 2 :], source, *tokens[:at]]
     return tokens
 
 

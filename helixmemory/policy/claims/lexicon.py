@@ -28,7 +28,7 @@ IRREGULAR = {form: base for form, base in BASE_FORMS.items() if form not in _UNI
 }
 
 _ENDINGS = (
-    "er or ist ion ation ment ement al anc enc ly ely ily ic iv ness ity ship ier ial ical ful"
+    "er or ist ion ation ment ement al anc enc ly ely ily ic iv ness ity ship ier ial ical ful s"
 )
 _SUFFIXES = frozenset(_ENDINGS.split())
 
@@ -75,7 +75,10 @@ class Lexicon:
             self._add_phrase(self._run(town), (town,))
         self._topics = _by_member(self._sets(files, "topics"))
         groups = "".join(each.get("akin", "") for each in files).splitlines()
-        self._akin = _by_member({group: frozenset(self._run(group)) for group in groups})
+        self._akin: dict[str, set[str]] = {}
+        for group in map(self._run, groups):
+            for key in group:
+                self._akin.setdefault(key, set()).update(group)
         self.known = frozenset(self._synonyms.values()).union(self._akin, *self.classes.values())
 
     def key(self, word: str) -> str:
@@ -86,16 +89,21 @@ class Lexicon:
         return frozenset(topic for key in keys for topic in self._topics.get(key, ()))
 
     def are_akin(self, one: str, other: str) -> bool:
-        return any(group in self._akin.get(other, ()) for group in self._akin.get(one, ()))
+        return other in self._akin.get(one, ())
 
     def is_derived(self, one: str, other: str) -> bool:
         """As "teacher" is from "teach", or "migration" from "migrate"."""
         root, longer = sorted((one, other), key=len)
-        root = root.rstrip("ey")
-        return len(root) > 3 and longer.startswith(root) and longer[len(root) :] in _SUFFIXES
+        return len(root) > 3 and any(
+            longer.startswith(each) and longer[len(each) :] in _SUFFIXES
+            for each in (root, root.rstrip("ey"), root + root[-1])
+        )
 
-    def are_related(self, one: str, other: str) -> bool:
-        return self.are_akin(one, other) or self.is_derived(one, other)
+    def has_relative(self, key: str, others: frozenset[str]) -> bool:
+        start = key[:3]
+        return not others.isdisjoint(self._akin.get(key, ())) or any(
+            self.is_derived(key, other) for other in others if other.startswith(start)
+        )
 
     def _add_phrase(self, run: Run, reading: Run) -> None:
         self.phrases[run] = reading

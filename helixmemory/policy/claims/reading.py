@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import lru_cache
 from itertools import pairwise
 
+from helixmemory.language.caching import text_cache
 from helixmemory.language.dates import DateSpan, find_dates
 from helixmemory.policy.claims import grammar
+from helixmemory.policy.claims.framing import unframed
 from helixmemory.policy.claims.grammar import Word
 from helixmemory.policy.claims.lexicon import keys_of, lexicon, words_of
 from helixmemory.policy.claims.tokens import Token, plain, reworded, tokens
@@ -61,7 +62,22 @@ def is_time(word: Word) -> bool:
     return word.key in words_of("time") or word.key.startswith("@date")
 
 
-@lru_cache(maxsize=2048)
+def is_name(word: Word) -> bool:
+    """A capital that opens a sentence counts, unless the word is known or is a plural."""
+    is_unknown = word.key not in lexicon().known and not word.is_plural
+    is_proper = is_unknown or word.key in words_of("software")
+    return word.is_name or "@" in word.raw or (word.raw.istitle() and is_proper)
+
+
+def is_someone(word: Word) -> bool:
+    return word.key in words_of("person") | keys_of("he she they") or is_name(word)
+
+
+def is_of_someone(claim: Claim) -> bool:
+    return any(w.key in SELVES or is_someone(w) for w in claim.words[: claim.verb_at][-1:])
+
+
+@text_cache(2048)
 def read_undated(text: str) -> Claim:
     return _claim(tokens(plain(text)))
 
@@ -72,7 +88,7 @@ def read(text: str, day: date, names: Sequence[str]) -> Claim:
     may_be_dated = not claim.is_english or any(map(_may_be_date, claim.words))
     spans = find_dates(text, day) if may_be_dated else []
     spans = [span for span in spans if not _QUARTER.fullmatch(text, span.start, span.end)]
-    if any(is_time(word) and (word.is_plural or word.mark == "every") for word in claim.words):
+    if any(map(_recurs, claim.words)):
         spans = [span for span in spans if not _WEEKDAY.search(text, span.start, span.end)]
     if spans or any(name.lower() in text.lower() for name in names):
         claim = _claim(_as_self(_dated(tokens(text), spans, claim.has("yearly")), names))
@@ -81,6 +97,10 @@ def read(text: str, day: date, names: Sequence[str]) -> Claim:
 
 def _may_be_date(word: Word) -> bool:
     return is_time(word) or word.is_number or word.key in keys_of("last next May")
+
+
+def _recurs(word: Word) -> bool:
+    return is_time(word) and (word.is_plural or word.mark in ("every", "of"))
 
 
 def _dated(found: list[Token], spans: Sequence[DateSpan], is_yearly: bool) -> list[Token]:
@@ -119,10 +139,10 @@ def _as_self(found: list[Token], names: Sequence[str]) -> list[Token]:
 
 def _claim(found: list[Token]) -> Claim:
     is_english = all(token.key[0] < "\u0250" or not token.key[0].isalpha() for token in found)
-    found = grammar.get_as_be(grammar.user_as_self(found))
+    found = grammar.get_as_be(grammar.user_as_self(grammar.clitic_as_verb(unframed(found))))
     said = {token.key for token in reworded(found)}
     words = grammar.words(found)
-    words = _without_repeated_self(words if is_english else _verb_second(words))
+    words = _without_repeated_self(words if is_english else _verb_second(_self_first(words)))
     verb_at = _verb_at(words, is_english)
     every_key = keys(words)
     pasts = grammar.count_past(found) + ("了" in said and "chang" not in said)
@@ -151,6 +171,14 @@ def _without_repeated_self(words: list[Word]) -> list[Word]:
             kept.append(word._replace(mark=mark, is_joined=False) if mark else word)
             mark = ""
     return kept
+
+
+def _self_first(words: list[Word]) -> list[Word]:
+    """A time may come before the subject, and in Hindi any phrase with its postposition."""
+    at = next((place for place, word in enumerate(words[:6]) if word.key in SELVES), 0)
+    if at and (any(map(is_time, words[:at])) or words[at - 1].key in words_of("postposition")):
+        return [words[at], *words[:at], *words[at + 1 :]]
+    return words
 
 
 def _verb_second(words: list[Word]) -> list[Word]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import takewhile
 
 from helixmemory.policy.claims.grammar import Word
@@ -9,6 +10,7 @@ from helixmemory.policy.claims.lexicon import keys_of, words_of
 from helixmemory.policy.claims.reading import SELVES, Claim, is_time, keys
 
 _VERSION = re.compile(r"v?\d{1,3}(?:\.\d+){0,3}")
+_BETWEEN_JOBS = timedelta(days=90)
 _SLOT_OF_VERB = {"live": "home", "relocat": "home", "move": "home", "employ": "job", "hired": "job"}
 
 
@@ -57,7 +59,9 @@ def _moves(earlier: Claim, later: Claim) -> bool:
         _is_date(tail[0]) or tail[0].mark == "as" or tail[0].key == "from" or later.pasts
     ):
         return False
-    return kind == "job" or _are_like_places(keys(old), keys(new), later.tells_of_change)
+    if kind == "job":  # a second one is stated just like a first, but seldom much later
+        return later.tells_of_change or later.day - earlier.day >= _BETWEEN_JOBS
+    return _are_like_places(keys(old), keys(new), later.tells_of_change)
 
 
 def _holds(claim: Claim) -> bool:

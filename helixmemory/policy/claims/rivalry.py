@@ -1,14 +1,15 @@
-"""Whether a later claim may be a change to an earlier one, and which of them a query is after.
+"""Whether a later claim may be a change to an earlier one.
 
 Rivals both stay, so it is enough that they are about one thing and that nothing sets them apart.
 """
 
-from collections.abc import Iterable
+import re
 
-from helixmemory.policy.claims.grammar import Word
-from helixmemory.policy.claims.lexicon import keys_of, lexicon, words_of
-from helixmemory.policy.claims.reading import SELVES, Claim, is_time, keys
+from helixmemory.policy.claims.contrast import Contrast
+from helixmemory.policy.claims.lexicon import keys_of, words_of
+from helixmemory.policy.claims.reading import SELVES, Claim, is_someone, keys
 
+_CODE = re.compile(r"(?=.*\d.*\d)(?=.*[A-Za-z])(?!.*\d(?:s|th)$)[\w-]{4,}")
 _MOST_WORDS = 24
 _MOST_WORDS_OF_STATE = 7
 _MOST_NEW_WORDS = 4
@@ -19,47 +20,26 @@ _UNMEASURED = 0.31  # stands in for a missing cosine, so that two signs are need
 
 
 def are_rivals(earlier: Claim, later: Claim, cosine: float | None) -> bool:
-    if max(len(earlier.words), len(later.words)) > _MOST_WORDS or not _may_be_news(earlier, later):
+    if max(len(earlier.words), len(later.words)) > _MOST_WORDS or not may_be_news(earlier, later):
         return False
     if len(earlier.words) == len(later.words) == 1:  # two bare labels
         return False
     if _is_handover(earlier, later):
         return True
-    if _are_of_two(earlier, later) or _add_up(earlier, later):
+    pair = Contrast(earlier, later)
+    if not (_is_state(pair) or _is_revision(pair)) or are_of_two(pair) or add_up(pair):
         return False
-    if not (_is_state(earlier, later) or _is_revision(earlier, later)):
+    if not (pair.is_on_point or pair.turns or pair.has_other_value):  # a subject proves nothing
         return False
-    return (cosine or _UNMEASURED) >= _ALIKE - _EACH_SIGN * _signs(earlier, later)
+    return (cosine or _UNMEASURED) >= _ALIKE - _EACH_SIGN * _signs(pair)
 
 
-def asks_for_earlier(query: Claim, earlier: Claim, later: Claim) -> bool:
-    if query.is_fresh or query.has("still"):
-        return False
-    if (
-        query.has("before")
-        and "how" not in query.keys
-        and not (query.keys & later.keys & words_of("before"))
-    ):
-        return True
-    old, new = _asked_of(query, earlier, later), _asked_of(query, later, earlier)
-    if earlier.verb == "be" and not _own_subject(later, earlier):  # "my rent" names the slot
-        old = [word for word in old if word.key not in earlier.subject]
-    if _turns(earlier, later) and len(old) < 3:
-        old = [w for w in old if (w.is_name or w.is_number) and w.key not in earlier.subject]
-    elif _has_other_value(earlier, later) or earlier.topics & later.topics:
-        old = [word for word in old if word.key != earlier.verb and not word.is_passive]
-    return len(old) > len(new)
+def may_change(claim: Claim) -> bool:
+    """What may change is briefly said, and in the present. A story stays true."""
+    return len(claim.words) <= _MOST_WORDS_OF_STATE and not claim.pasts
 
 
-def _asked_of(query: Claim, one: Claim, other: Claim) -> list[Word]:
-    return [w for w in _only_in(one, other) if _is_in(w, query) and w.key not in words_of("tool")]
-
-
-def _own_subject(one: Claim, other: Claim) -> list[Word]:
-    return [word for word in _only_in(one, other) if word.key in one.subject]
-
-
-def _may_be_news(earlier: Claim, later: Claim) -> bool:
+def may_be_news(earlier: Claim, later: Claim) -> bool:
     """Not an addition, a wish, a question or a reminiscence."""
     added = later.keys - earlier.keys
     if later.is_additive or "?" in earlier.keys or added & keys_of("? if formerly"):
@@ -87,22 +67,37 @@ def _is_handover(earlier: Claim, later: Claim) -> bool:
     return (old - words_of("role") or old) <= new if later.tells_of_change else old == new
 
 
-def _are_of_two(earlier: Claim, later: Claim) -> bool:
+def are_of_two(pair: Contrast) -> bool:
     """Of two people, or of two things in one frame: "the red box is" and "the blue box is"."""
+    earlier, later = pair.earlier, pair.later
+    if differ_by_code(pair):
+        return True
     if not (earlier.verb and later.verb):
         return bool((earlier.keys ^ later.keys) & words_of("person")) or _are_labels(earlier, later)
     relatives = (later.subject - earlier.subject) & words_of("person")
     if relatives and any(word.owns for word in later.words[: later.verb_at]):
         return earlier.verb not in keys_of("have own") or not relatives <= earlier.keys
-    old, new = _own_subject(earlier, later), _own_subject(later, earlier)
+    old = [word for word in pair.dropped if word.key in earlier.subject]
+    new = [word for word in pair.added if word.key in later.subject]
     if old and new and (earlier.subject & later.subject) - SELVES:  # "locker 14", "locker room"
         return True
     if earlier.verb == later.verb and ((old and new) or earlier.verb != "be"):
         return bool(old or new)
-    is_other_person = any(map(_is_someone, (*old, *new)))
-    if is_other_person and _turns(earlier, later) and not old:  # "the vet cut the dog's food"
+    is_other_person = any(map(is_someone, (*old, *new)))
+    if is_other_person and pair.turns and not old:  # "the vet cut the dog's food"
         return not earlier.subject - SELVES
-    return is_other_person and not (_shared(earlier, later) and _has_other_value(earlier, later))
+    return is_other_person and not (pair.shared and pair.has_other_value)
+
+
+def differ_by_code(pair: Contrast) -> bool:
+    old, new = _codes(pair.earlier), _codes(pair.later)
+    return bool(old and new - old) and not pair.later.tells_of_change
+
+
+def _codes(claim: Claim) -> frozenset[str]:
+    """Those that tell which thing is meant, as in "order A-1043". After "is", one is a value."""
+    valued = claim.rest[:1] if claim.verb in ("be", "use", "name") else ()
+    return keys(w for w in claim.words if w not in valued and _CODE.fullmatch(w.key))
 
 
 def _are_labels(earlier: Claim, later: Claim) -> bool:
@@ -111,103 +106,37 @@ def _are_labels(earlier: Claim, later: Claim) -> bool:
     return bool(first and first.is_number and first.is_joined and earlier.is_english)
 
 
-def _add_up(earlier: Claim, later: Claim) -> bool:
+def add_up(pair: Contrast) -> bool:
     """One may like many things, and have many friends; "my friend" has but one school."""
-    if _turns(earlier, later) or (_shared(earlier, later) and _has_other_amount(earlier, later)):
+    if pair.turns or (pair.shared and pair.has_other_amount):
         return False
-    is_elaborated = not _only_in(earlier, later) and earlier.verb == later.verb
-    return is_elaborated or bool(_multiples(earlier) & _multiples(later))
+    is_elaborated = not pair.dropped and pair.earlier.verb == pair.later.verb
+    return is_elaborated or bool(_multiples(pair.earlier) & _multiples(pair.later))
 
 
 def _multiples(claim: Claim) -> frozenset[str]:
     names_one = claim.verb in ("be", "name") and all(word.is_name for word in claim.rest)
     told = claim.keys if names_one or not claim.verb else claim.keys - claim.subject
-    return told & words_of("many")
+    is_goal = claim.verb == "want" and not claim.words[claim.verb_at].raw  # "my goal is"
+    return frozenset() if is_goal else told & words_of("many")
 
 
-def _is_state(earlier: Claim, later: Claim) -> bool:
-    """What may change is briefly said, and in the present. A story stays true."""
-    is_brief = len(_only_in(later, earlier)) <= _MOST_NEW_WORDS + later.tells_of_change
-    return is_brief and len(earlier.words) <= _MOST_WORDS_OF_STATE and not earlier.pasts
+def _is_state(pair: Contrast) -> bool:
+    is_brief = len(pair.added) <= _MOST_NEW_WORDS + pair.later.tells_of_change
+    return is_brief and may_change(pair.earlier)
 
 
-def _is_revision(earlier: Claim, later: Claim) -> bool:
+def _is_revision(pair: Contrast) -> bool:
     """The later goes over much of the same ground, with a difference."""
-    differing = max(len(_only_in(earlier, later)), len(_only_in(later, earlier)))
-    is_covered = differing <= min(_MOST_NEW_WORDS, len(_shared(earlier, later)) + 1)
-    return is_covered and (_turns(earlier, later) or _has_other_value(earlier, later))
+    differing = max(len(pair.dropped), len(pair.added))
+    is_covered = differing <= min(_MOST_NEW_WORDS, len(pair.shared) + 1)
+    return is_covered and (pair.turns or pair.has_other_value)
 
 
-def _signs(earlier: Claim, later: Claim) -> int:
+def _signs(pair: Contrast) -> int:
     """How much speaks for a change. A name in common makes vectors alike, whatever is said."""
-    has_other_value = _has_other_value(earlier, later)
-    signs = bool(_shared(earlier, later)) + _turns(earlier, later) + has_other_value
-    if _are_of_one_name(earlier, later):
+    has_other_value = pair.has_other_value
+    signs = bool(pair.shared) + pair.turns + has_other_value
+    if pair.is_of_one_name:
         signs += 1 if has_other_value else -1
-    return signs + 3 * bool(earlier.topics & later.topics)
-
-
-def _are_of_one_name(earlier: Claim, later: Claim) -> bool:
-    first = earlier.words[0]
-    return _is_name(first) and first.key in later.subject and bool(earlier.rest)
-
-
-def _turns(earlier: Claim, later: Claim) -> bool:
-    """It tells of a change, denies the earlier, or says what came of it."""
-    shared = keys(_shared(earlier, later))
-    is_on_point = bool(shared - earlier.subject or earlier.topics & later.topics)
-    is_denial = _is_negative(earlier) != _is_negative(later) and (
-        is_on_point or _is_negative(later)
-    )
-    is_outcome = bool(shared and later.pasts and earlier.verb == "be" and not earlier.pasts)
-    return later.tells_of_change or is_denial or is_outcome
-
-
-def _is_negative(claim: Claim) -> bool:
-    return claim.has("negation") != bool(claim.keys & keys_of("dislike avoid"))
-
-
-def _has_other_value(earlier: Claim, later: Claim) -> bool:
-    sides = (_only_in(earlier, later), _only_in(later, earlier))
-    has_other_name = all(any(map(_is_name, side)) for side in sides)
-    is_one_frame = (
-        len(sides[0]) <= 2 and len(_shared(earlier, later)) >= 2 and not earlier.is_english
-    )
-    return has_other_name or is_one_frame or _has_other_amount(earlier, later)
-
-
-def _has_other_amount(earlier: Claim, later: Claim) -> bool:
-    old, new = _amounts(earlier), _amounts(later)
-    return bool(old and new) and old != new
-
-
-def _amounts(claim: Claim) -> frozenset[str]:
-    return keys(word for word in claim.words if word.is_number or is_time(word))
-
-
-def _shared(earlier: Claim, later: Claim) -> list[Word]:
-    words = earlier.words[1:] if _are_of_one_name(earlier, later) else earlier.words
-    return [word for word in _telling(words) if _is_in(word, later) and not is_time(word)]
-
-
-def _only_in(one: Claim, other: Claim) -> list[Word]:
-    return [word for word in _telling(one.words) if not _is_in(word, other)]
-
-
-def _telling(words: Iterable[Word]) -> list[Word]:
-    return [word for word in words if word.key not in words_of("idle", "negation")]
-
-
-def _is_in(word: Word, claim: Claim) -> bool:
-    return word.key in claim.keys or any(lexicon().are_related(word.key, k) for k in claim.keys)
-
-
-def _is_name(word: Word) -> bool:
-    """A capital that opens a sentence counts, unless the word is known or is a plural."""
-    is_unknown = word.key not in lexicon().known and not word.is_plural
-    is_proper = is_unknown or word.key in words_of("software")
-    return word.is_name or "@" in word.raw or (word.raw.istitle() and is_proper)
-
-
-def _is_someone(word: Word) -> bool:
-    return word.key in words_of("person") | keys_of("he she they") or _is_name(word)
+    return signs + 3 * pair.shares_topic

@@ -27,18 +27,26 @@ _DEGREES = frozenset(["better", "best", "most"])
 
 def are_same(one: Claim, other: Claim, cosine: float | None) -> bool:
     differing = one.keys ^ other.keys
-    if one.pasts != other.pasts or len(differing) > _MOST_DIFFERING:
+    if not _agree_in_tense(one, other) or len(differing) > _MOST_DIFFERING:
         return False
-    if (cosine or 0) < _VERY_CLOSE and differing - lexicon().known - _DEGREES:
+    cosine = cosine or 0
+    if cosine < _VERY_CLOSE and differing - lexicon().known - _DEGREES:
         return False
     if one.day != other.day and one.has("relative"):  # one that the date reader left alone
         return False
     ways = product(*([_compared(c, form) for form in forms(c)] for c in (one, other)))
-    is_free = (cosine or 0) >= _VERY_CLOSE and one.is_english and other.is_english
+    is_free = cosine >= _VERY_CLOSE and one.is_english and other.is_english
     return any(
-        _match(one, a, other, b, cosine or 0) or (is_free and is_paraphrase(one, a, other, b))
+        _match(one, a, other, b, cosine) or (is_free and is_paraphrase(one, a, other, b))
         for a, b in ways
     )
+
+
+def _agree_in_tense(one: Claim, other: Claim) -> bool:
+    """ "Quit" and "put" do not show theirs."""
+    fewer, more = sorted((one, other), key=lambda claim: claim.pasts)
+    is_hidden = bool(fewer.verb) and fewer.words[fewer.verb_at].raw == "quit"
+    return more.pasts - fewer.pasts <= is_hidden
 
 
 def _match(one: Claim, a: Sequence[Word], other: Claim, b: Sequence[Word], cosine: float) -> bool:
@@ -50,7 +58,7 @@ def _match(one: Claim, a: Sequence[Word], other: Claim, b: Sequence[Word], cosin
         return False
     if not _may_spare(spare_a, spare_b) or is_and_does(one, other, [*spare_a, *spare_b]):
         return False
-    if not all(agree(a, i, b, j, one.has("secret")) for i, j in pairs):
+    if not all(agree(a, i, b, j) for i, j in pairs):
         return False
     is_mutual = one.verb in words_of("mutual") and len(a) == len(b) == 3
     if is_mutual or list(partners.values()) == sorted(partners.values()):

@@ -35,12 +35,11 @@ _SPELT_OUT = {
     "its": "it 's", "your": "you 's", "cannot": "can not", "dont": "do not", "cant": "can not",
     "doesnt": "does not", "im": "i am", "it's": "it is", "he's": "he is", "she's": "she is",
     "that's": "that is", "there's": "there is", "what's": "what is", "p.m": "pm",
+    "=": "is", "ive": "i have", "isnt": "is not", "didnt": "did not",
 }  # fmt: skip
 _PAUSES = frozenset(',:"“”—–-、`')
 _STOPS = frozenset(".!;")
 _TITLES = frozenset(["Dr", "Mr", "Mrs", "Ms", "Prof", "St"])
-_FILLERS = frozenset(["ok", "okay", "oh", "well", "yeah", "yes", "and"])
-_PREAMBLES = frozenset(["note", "reminder", "update", "remember", "correction", "oh", "ok", "well"])
 
 
 class Token(NamedTuple):
@@ -69,10 +68,7 @@ def tokens(text: str) -> list[Token]:
         found.pop()
     if found and found[-1].key == "too":
         found[-1] = found[-1]._replace(key="also")
-    if len(found) > 2 and found[0].raw.lower() in _FILLERS and found[1].key in ("i", "we"):
-        return found[1:]
-    has_preamble = len(found) > 2 and found[0].raw.lower() in _PREAMBLES and found[1].key == ","
-    return found[2:] if has_preamble else found
+    return found
 
 
 def plain(text: str) -> str:
@@ -142,7 +138,7 @@ def _keyed(word: str, opens: bool) -> tuple[str, str, bool]:
     is_plural_acronym = len(word) > 2 and word[-1] == "s" and word[:-1].isupper()
     key = lexicon().key(lower[:-1] if is_plural_acronym else lower or word)
     is_capital = word != "I" and (word[1:] != word[1:].lower() or (not opens and word[0].isupper()))
-    if is_capital and key in words_of("time"):
+    if is_capital and (key in words_of("time") or lower in ("fyi", "btw", "ok", "ps")):
         return key, word, False
     if is_capital and lower != "am" and _is_grammar(key):
         return word, word, True  # "Plan A", "IT", "the US", "Will"

@@ -1,0 +1,129 @@
+"""Whether a later claim gives another answer to a question that an earlier one answers.
+
+People ask in the words that they first used, so it means little that the earlier matches better.
+"""
+
+from collections.abc import Iterable, Sequence
+
+from helixmemory.policy.claims import rivalry
+from helixmemory.policy.claims.contrast import Contrast, not_in
+from helixmemory.policy.claims.grammar import Word
+from helixmemory.policy.claims.lexicon import words_of
+from helixmemory.policy.claims.reading import Claim, is_name, is_someone, is_time, keys
+
+_MOST_NEW_WORDS = 5
+_MOST_UNMET = 2
+
+
+def asks_for_earlier(query: Claim, pair: Contrast) -> bool:
+    """Of two rivals: whether the query is plainly after the earlier one."""
+    if query.is_fresh or query.has("still"):
+        return False
+    if _looks_back(query, pair) or _singles_out_earlier(query, pair):
+        return True
+    if pair.turns or pair.adds_to_topic or _has_other_answer(query, pair):
+        return False
+    is_one_deed = pair.earlier.verb == pair.later.verb != "be"
+    return not (is_one_deed and _answer(query, pair) and pair.added)
+
+
+def answers_anew(query: Claim, pair: Contrast) -> bool:
+    """Of two claims that are not known as rivals, though a search finds both among its best."""
+    earlier, later = pair.earlier, pair.later
+    if not (rivalry.may_change(earlier) and rivalry.may_be_news(earlier, later)) or query.pasts:
+        return False
+    if _looks_back(query, pair) or _singles_out_earlier(query, pair):
+        return False
+    if rivalry.add_up(pair) or _is_of_another(pair) or len(pair.added) > _MOST_NEW_WORDS:
+        return False
+    if not _answer(query, pair):  # it asks whether the earlier holds
+        is_outcome = earlier.verb == "be" and later.pasts and earlier.subject <= later.keys
+        return pair.turns or pair.adds_to_topic or bool(is_outcome)
+    return _has_other_answer(query, pair) or (pair.turns and pair.is_on_point)
+
+
+def _looks_back(query: Claim, pair: Contrast) -> bool:
+    is_quoted = query.keys & pair.later.keys & words_of("before")
+    is_past = query.pasts and pair.earlier.pasts and not pair.later.pasts
+    return bool(is_past) or (query.has("before") and "how" not in query.keys and not is_quoted)
+
+
+def _singles_out_earlier(query: Claim, pair: Contrast) -> bool:
+    """By a name, or by a word in whose place the later has another: "at work" and "at home"."""
+    old, new = _asked(pair.dropped, query), _asked(pair.added, query)
+    if len(old) <= len(new):
+        return False
+    named = [word for word in old if word.is_name or word.is_number or _is_identifier(word)]
+    if pair.turns:
+        return len(old) > _MOST_UNMET or bool(keys(named) - pair.earlier.subject)
+    if named or (any(map(is_time, old)) and any(map(is_time, pair.added))):
+        return True
+    if pair.adds_to_topic and not _answer(query, pair):
+        return len(old) > _MOST_UNMET
+    slots = _slots(pair.later, [word for word in pair.added if not _shape(word)])
+    qualifiers = [word for word in old if word.key != pair.earlier.verb and not word.is_passive]
+    return len(old) > _MOST_UNMET or not slots.isdisjoint(_slots(pair.earlier, qualifiers))
+
+
+def _slots(claim: Claim, some: Sequence[Word]) -> set[tuple[str, str]]:
+    """Each by its preposition, and by the word that it is joined to."""
+    found = {("after", word.mark) for word in some if word.mark}
+    for first, second in zip(claim.words, claim.words[1:], strict=False):
+        if second.is_joined and first in some and second.key != claim.verb:
+            found.add(("before", second.key))
+        if second.is_joined and second in some and second.key != claim.verb:
+            found.add(("after", first.key))
+    return found
+
+
+def _is_of_another(pair: Contrast) -> bool:
+    """Of another person, or of a thing with another code."""
+    old = [word for word in pair.dropped if word.key in pair.earlier.subject]
+    new = [word for word in pair.added if word.key in pair.later.subject]
+    is_named = any(map(is_someone, old)) or any(w.is_number or _is_identifier(w) for w in old)
+    is_named = is_named or any(word.key in words_of("person") or word.owns for word in new)
+    is_narrower = not old and pair.earlier.subject < pair.later.subject and not pair.turns
+    return rivalry.differ_by_code(pair) or is_narrower or (is_named and rivalry.are_of_two(pair))
+
+
+def _has_other_answer(query: Claim, pair: Contrast) -> bool:
+    """A name for a name, a time for a time, an amount for an amount, or plain words for such."""
+    old = _answer(query, pair)
+    new = [word for word in not_in(pair.added, query) if word.key != pair.later.verb]
+    if not old or not new:
+        return False
+    if _shapes(old) & _shapes(new):
+        return not (pair.later.pasts and _tells_other_deed(pair))
+    if _shapes(old) or _shapes(new) == {"amount"} or _tells_other_deed(pair):
+        return False
+    return not pair.later.has("many", "conjunction") or pair.earlier.has("many")
+
+
+def _asked(words: Sequence[Word], query: Claim) -> list[Word]:
+    unasked = not_in(words, query)
+    return [word for word in words if word not in unasked and word.key not in words_of("tool")]
+
+
+def _answer(query: Claim, pair: Contrast) -> list[Word]:
+    """What the earlier says that neither the query nor the later does."""
+    return [word for word in not_in(pair.dropped, query) if word.key != pair.earlier.verb]
+
+
+def _shapes(words: Iterable[Word]) -> set[str]:
+    return set(filter(None, map(_shape, words)))
+
+
+def _shape(word: Word) -> str | None:
+    if is_time(word) or (word.key[0].isdigit() and not word.key[-1].isalpha()):
+        return "amount"
+    return "name" if is_name(word) or _is_identifier(word) else None
+
+
+def _is_identifier(word: Word) -> bool:
+    return word.key.isascii() and not word.key.isalpha() and len(word.key) > 1
+
+
+def _tells_other_deed(pair: Contrast) -> bool:
+    later = pair.later
+    deeds = {later.verb, *(word.key for word in later.rest[:1] if word.is_passive)}
+    return bool(deeds & keys(pair.added) - words_of("scaffolding"))
