@@ -6,6 +6,8 @@ from helixmemory.inference.chat import Rejected
 from helixmemory.lifecycle.enrichment.exhibits import items_of
 from helixmemory.lifecycle.enrichment.grounding import is_supported
 
+LONG = "I booked cheap direct morning flights with extra legroom"
+
 
 def holds(sentence, source):
     return is_supported(sentence, [source], ["Ana"], [date(2025, 3, 2)])
@@ -23,6 +25,12 @@ def holds(sentence, source):
         ("Ana lives in Porto.", "No, I live in Porto"),
         ("On 2025-03-02 Ana sold her bike.", "I sold my bike"),
         ("I suggested the night train to Ghent.", "How about the night train to Ghent?"),
+        ("Ana purchased a house for her children.", "I bought a home for my kids"),
+        ("Ana attended a pottery class.", "I went to a pottery class"),
+        ("Ana enjoys rowing.", "I love rowing"),
+        ("Ana is a dancer.", "I dance"),
+        ("Ana owns a pet.", "I own a puppy"),
+        ("Ana rows on Sundays.", "I row every Sunday"),
         ("用户下周要去成都出差。", "我下周要去成都出差"),
         ("用户不吃香菜。", "我不吃香菜，但是喜欢辣椒"),
         ("用户养了3只猫。", "我养了三只猫"),
@@ -51,6 +59,16 @@ def test_a_retelling_is_supported(sentence, source):
             "Ana booked a cheap direct morning flight with legroom to Austria.",
             "I booked a cheap direct morning flight with legroom to Australia",
         ),
+        ("Ana owns a puppy.", "I own a pet"),
+        ("Ana likes mango.", "I am allergic to mango"),
+        ("Ana enjoys the stairs.", "Great flat, but I hate the stairs"),
+        ("Ana works at Buddy.", "I work with a friend"),
+        ("Ana wants to give up.", "I want to win, so I won't give up"),
+        *(
+            (f"Ana {changed} cheap direct morning flights with extra legroom.", LONG)
+            for changed in ("stopped booking", "twice booked", "in May booked", "missed")
+        ),
+        ("Ana booked cheap indirect morning flights with extra legroom.", LONG),
         ("Ana said so.", "I live in Porto"),
         ("Ana drives a truck in the US.", "I drive a truck in the UK"),
         ("用户喜欢狗。", "我喜欢猫"),
