@@ -11,8 +11,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import cast
 
-import pybreaker
-
 from helixmemory.metrics import Metrics
 from helixmemory.types.reports import BreakerState
 
@@ -43,6 +41,8 @@ class Breaker:
         self._metrics = metrics
         self._cooldown = cooldown
         self._clock = clock
+        import pybreaker  # it imports all of redis, which a store with no engine does not need
+
         self._machine = pybreaker.CircuitBreaker(fail_max=failures, throw_new_error_on_trip=False)
         self._lock = threading.Lock()
         self._era = 0  # counts trips: what began before the last one says nothing about now

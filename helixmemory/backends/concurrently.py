@@ -1,7 +1,7 @@
 """Concurrency that leaves no write running unseen."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -9,7 +9,7 @@ R = TypeVar("R")
 
 
 async def map_concurrently(
-    call: Callable[[T], Awaitable[R]], items: Sequence[T], at_once: int
+    call: Callable[[T], Awaitable[R]], items: Iterable[T], at_once: int
 ) -> list[R]:
     """After a failure no new call starts, and those under way finish before it is raised."""
     results: dict[int, R] = {}
@@ -26,7 +26,7 @@ async def map_concurrently(
     await asyncio.gather(*(work() for _ in range(at_once)))
     if failures:
         raise failures[0]
-    return [results[index] for index in range(len(items))]
+    return [results[index] for index in range(len(results))]
 
 
 class Turns:

@@ -96,11 +96,19 @@ class Engine:
             await self.ask(probe, self.settings.timeout)
         except HeldElsewhereError as error:
             return "held_elsewhere", error.message
-        except TimeoutError as error:
-            return "starting" if self.is_starting else "timeout", describe(error)
+        except TimeoutError:
+            return self.lateness()
         except Exception as error:
             return "error", describe(error)
         return "ok", None
+
+    def lateness(self) -> tuple[BackendStatus, Message]:
+        """What to report of a call that was not answered in time."""
+        if self.is_starting:
+            return "starting", Message("detail_starting")
+        if self.is_open or self._has_failed_to_open:
+            return "timeout", Message("detail_timeout")
+        return "timeout", Message("detail_slow_start", seconds=f"{self.settings.startup_timeout:g}")
 
     async def is_ours(self) -> bool:
         """False only while another process holds the engine. Takes over from one that has gone."""

@@ -15,6 +15,7 @@ from helixmemory.types.checks import first_problem, unknown
 from helixmemory.types.results import LOCAL
 
 ENTRY_POINTS = "helixmemory.backends"
+_RESERVED = ("workspace", "backups")  # an erasure reports on these beside the backends
 _NAME = re.compile(r"\w[\w .:-]{0,63}")  # it becomes a folder's name and a metric's label
 
 
@@ -28,6 +29,8 @@ def load_backends(
             continue
         backend = _build(entry, options.get(entry, {})) if isinstance(entry, str) else entry
         name = _checked_name(backend)
+        if name in _RESERVED:
+            raise SettingsError(Message("error_backend_reserved", name=name))
         if name == LOCAL or name in backends:
             raise SettingsError(Message("error_backend_twice", name=name))
         backends[name] = backend
@@ -75,5 +78,13 @@ def _validated(name: str, kind: type[Backend], options: Mapping[str, Any]) -> di
     try:
         values = model(**options)
     except ValidationError as error:
-        raise SettingsError(first_problem(error, prefix)) from None
+        raise SettingsError(_problem(error, prefix, options)) from None
     return {option: getattr(values, option) for option in options}
+
+
+def _problem(error: ValidationError, prefix: str, options: Mapping[str, Any]) -> Message:
+    """Below a plain value, pydantic's path names only the members of a union."""
+    problem, option = first_problem(error, prefix), str(error.errors()[0]["loc"][0])
+    if isinstance(options.get(option), Mapping | list):
+        return problem
+    return Message("error_invalid", field=prefix + option, problem=problem.values["problem"])

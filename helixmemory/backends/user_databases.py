@@ -50,7 +50,8 @@ class UserDatabases(Generic[T]):
             self.release(user)  # or it would go on writing to deleted files
             if not create:
                 return None
-        self._open[user] = self._open.pop(user, None) or self._load_or_replace(self._folder / user)
+        loaded = self._open.pop(user, None)
+        self._open[user] = loaded or self._load_or_replace(self._folder / user)
         if len(self._open) > OPEN_USERS:
             self.release(next(iter(self._open)))
         return self._open[user][1]

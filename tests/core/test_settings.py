@@ -100,6 +100,7 @@ def test_a_bad_value_or_file_is_named(toml):
         (["letta"], {"letta": {"uri": "x"}}, "Did you mean 'engines.letta.url'"),
         (["letta"], {"letta": {"url": 5}}, "engines.letta.url: "),
         ([FakeBackend(), FakeBackend()], {}, "Two backends"),
+        ([FakeBackend("backups")], {}, "cannot be named"),
         ([FakeBackend("../up")], {}, "needs a name"),
         ([FakeBackend], {}, "instance"),
     ],

@@ -84,7 +84,8 @@ def test_a_noisy_interpreter_without_cognee_says_what_to_install(
     noisy.chmod(0o700)
     with pytest.raises(MissingExtraError) as failure:
         Driver(lambda: CogneeBackend(python=noisy), store)
-    assert failure.value.message.values == {"extra": "cognee"}
+    for remedy in ("cognee==1.6.6", "engines.cognee.python", "helixmemory[cognee]"):
+        assert remedy in str(failure.value)
     assert capfd.readouterr() == ("", "")
 
 

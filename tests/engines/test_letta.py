@@ -282,6 +282,12 @@ def test_the_sleep_time_agent_edits_a_block_from_what_is_new(bench, chat):
     assert "traces" in bench.driver.erase("ana")
 
 
+def test_the_agent_can_be_kept_from_the_llm(bench, chat):
+    bench.put(core("Lives in Porto"), make_memory("I moved to Ghent", speaker="Ana"))
+    bench.reopen(llm=chat.endpoint, use_llm=False)
+    assert (bench.consolidate(), chat.requests) == ([], [])
+
+
 def test_a_block_learns_only_what_all_its_readers_may_see(bench, chat):
     private = {"project": "api", "agent_id": "coach", "private": True}
     bench.put(

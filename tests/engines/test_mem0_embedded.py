@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -230,6 +231,23 @@ def test_only_recent_users_hold_files_open(mem0, tmp_path, monkeypatch):
     assert sorted(map(is_locked, folders)) == [False, False, True, True]
     mem0.run(mem0.backend.aclose)
     assert not any(map(is_locked, folders))
+
+
+def test_files_that_are_deleted_while_open_are_written_again(mem0, tmp_path):
+    memory = make_memory("tea")
+    mem0.put(memory)
+    [folder] = tmp_path.glob("qdrant/*/*")
+    shutil.rmtree(folder)
+
+    mem0.put(memory)
+
+    assert files_with(folder, "tea")
+
+
+def test_an_original_says_when_it_was_edited():
+    times = {"created_at": "2024-01-01T00:00:00Z", "updated_at": "2024-02-01T00:00:00Z"}
+    original = rows.original_of(rows.item_of("id", {"data": "tea", **times}))
+    assert original.metadata == {"updated_at": times["updated_at"]}
 
 
 def test_adoption_reads_a_mem0_that_is_in_use_and_changes_nothing(mem0, tmp_path, monkeypatch):

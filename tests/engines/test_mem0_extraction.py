@@ -104,6 +104,11 @@ def test_a_failed_extraction_is_reported_and_loses_nothing(mem0, chat, reply):
     assert mem0.scan("ana") == [Candidate("locker", 1)]
 
 
+def test_a_context_that_is_too_small_is_named(mem0, chat):
+    chat.script = lambda request: Failure(400, "request exceeds the available context size")
+    assert "context is too small" in mem0.put(LOCKER).warnings["locker"]
+
+
 @pytest.mark.parametrize("form", ["```json\n{}\n```", "<think>{{hm}}</think>{}", "Here: {} Done."])
 def test_a_reply_is_read_as_models_really_write_it(mem0, chat, form):
     chat.script = lambda request: form.format(json.dumps(saying("It jams")(request)))

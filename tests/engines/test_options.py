@@ -1,12 +1,15 @@
 """An option has one name, one default and one check in every built-in backend that takes it."""
 
+import asyncio
 import inspect
+from types import SimpleNamespace
 
 import pytest
 from pydantic import SecretStr
 
-from helixmemory import Endpoint, SettingsError
+from helixmemory import BackendUnavailableError, Endpoint, SettingsError
 from helixmemory.backends.cognee import CogneeBackend
+from helixmemory.backends.cognee.embedded import EmbeddedEngine, WorkerOptions
 from helixmemory.backends.graphiti import GraphitiBackend
 from helixmemory.backends.letta import LettaBackend
 from helixmemory.backends.mem0 import Mem0Backend
@@ -55,3 +58,14 @@ def test_an_engine_speaks_only_openais_api(kind, option):
 def test_cognees_server_cannot_be_kept_from_its_llm():
     with pytest.raises(SettingsError, match="`use_llm` is for the worker"):
         CogneeBackend(url="http://127.0.0.1:1", use_llm=False)
+
+
+def test_cognees_worker_is_asked_for_no_graph_without_use_llm():
+    def build_graph(use_llm):
+        model = Endpoint(url="http://127.0.0.1:1", model="m")
+        options = WorkerOptions(embedder=model, use_llm=use_llm)
+        asyncio.run(EmbeddedEngine(options, SimpleNamespace(llm=model)).build_graph("ana"))
+
+    build_graph(use_llm=False)
+    with pytest.raises(BackendUnavailableError, match="worker"):  # which was never started
+        build_graph(use_llm=True)

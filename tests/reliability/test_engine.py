@@ -61,6 +61,15 @@ async def test_an_engine_that_is_slow_to_fail_its_opening_opens_its_breaker(open
     assert statuses == ["timeout", "timeout", "breaker_open"]
 
 
+async def test_a_slow_start_names_its_setting(host, fake):
+    fake.faults.hang = True
+    engine = host(fake, startup_timeout=0.01, timeout=0.01)
+
+    status, detail = await engine.condition()
+
+    assert (status, str(detail)) == ("timeout", "has not started within startup_timeout (0.01 s)")
+
+
 async def test_a_panic_is_a_failure_like_any_other(host):
     class PanicException(BaseException):
         pass

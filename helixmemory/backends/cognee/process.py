@@ -11,6 +11,7 @@ from typing import Any, Self
 
 from helixmemory.backends.cognee.worker.channel import GREETING
 from helixmemory.errors import BackendRejectedError, BackendUnavailableError, MissingExtraError
+from helixmemory.i18n import Message
 
 _LAUNCHER = Path(__file__).parent / "worker" / "launch.py"
 _LONGEST_LINE = 1 << 30
@@ -114,7 +115,7 @@ def _result(reply: dict[str, Any]) -> Any:
         case None:
             return reply["result"]
         case "missing":
-            raise MissingExtraError.of("cognee")
+            raise MissingExtraError(Message("error_cognee_missing", version=reply["reason"]))
         case "rejected":
             raise BackendRejectedError(f"Cognee refused a memory: {reply['reason']}")
         case _:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from helixmemory.backends.concurrently import map_concurrently
 from helixmemory.backends.letta.addresses import TICK, AddressBook, Entry, address_of
 from helixmemory.backends.letta.listing import passages
 from helixmemory.backends.letta.models import embedding_config
 from helixmemory.backends.letta.records import OURS, Archive, Mark, Passage, storable
-from helixmemory.backends.letta.server import Server, for_each
+from helixmemory.backends.letta.server import AT_ONCE, Server
 from helixmemory.language.passages import split_passages
 from helixmemory.settings.endpoint import Endpoint
 from helixmemory.types.memory import Kind, Memory
@@ -159,7 +160,7 @@ class UserArchive:
                     if held.part.mark.memory_id == entry.memory_id:
                         found[held.id] = held
 
-        await for_each(entries, look_up)
+        await map_concurrently(look_up, entries, AT_ONCE)
         return list(found.values())
 
     async def _insert(self, archive_id: str, parts: list[Part]) -> None:
@@ -175,8 +176,10 @@ class UserArchive:
 
     async def _delete(self, helds: Iterable[Held]) -> None:
         delete = self.server.archives.passages.delete
-        await for_each(
-            helds, lambda held: self.server.delete(delete(held.id, archive_id=held.archive_id))
+        await map_concurrently(
+            lambda held: self.server.delete(delete(held.id, archive_id=held.archive_id)),
+            helds,
+            AT_ONCE,
         )
 
 

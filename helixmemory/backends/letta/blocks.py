@@ -10,9 +10,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from helixmemory.backends.concurrently import map_concurrently
 from helixmemory.backends.context import StoreAccess
 from helixmemory.backends.letta.records import OURS, Block, Mark, digest, memory_tag, storable
-from helixmemory.backends.letta.server import Server, for_each
+from helixmemory.backends.letta.server import AT_ONCE, Server
 from helixmemory.types.memory import Kind, Memory
 
 _LABEL_LENGTH = 40
@@ -105,7 +106,9 @@ class UserBlocks:
 
     async def _delete(self, blocks: Iterable[Block]) -> None:
         ours = (block.id for block in blocks if OURS in (block.tags or ()))
-        await for_each(ours, lambda name: self.server.delete(self.server.blocks.delete(name)))
+        await map_concurrently(
+            lambda name: self.server.delete(self.server.blocks.delete(name)), ours, AT_ONCE
+        )
 
 
 def in_batches(tags: list[str]) -> list[list[str]]:

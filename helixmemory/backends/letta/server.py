@@ -5,7 +5,7 @@ Responses are read raw: each passage carries 4,096 floats, which the client's mo
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
@@ -22,7 +22,7 @@ from helixmemory.errors import (
 )
 
 PAGE = 100  # the most that a search returns
-_AT_ONCE = 4
+AT_ONCE = 4  # requests of one call
 _REFUSALS = (400, 413, 422)
 _calling: ContextVar[bool] = ContextVar("calling_letta", default=False)
 
@@ -99,22 +99,6 @@ class Server:
     async def delete(self, request: Awaitable[object]) -> None:
         with suppress(MissingError):
             await self.call(request)
-
-
-async def for_each(items: Iterable[T], action: Callable[[T], Awaitable[object]]) -> None:
-    """A few at a time. The first failure ends the rest, and is raised as it is."""
-    queue = iter(items)
-
-    async def work() -> None:
-        for item in queue:
-            await action(item)
-
-    try:
-        async with asyncio.TaskGroup() as group:
-            for _ in range(_AT_ONCE):
-                group.create_task(work())
-    except ExceptionGroup as failures:
-        raise failures.exceptions[0] from None
 
 
 def _translated(status: int) -> BackendError:

@@ -19,6 +19,7 @@ from helixmemory.types.memory import Memory
 
 MAX_CHARACTERS = 16_000
 MAX_FACTS = 100
+_PROMPT_SIZE = "about 9,000 tokens"
 _PAUSES = (0.2, 1.0)  # seconds before each retry
 _TRANSIENT = {408, 429, 500, 502, 503, 504}
 
@@ -50,6 +51,8 @@ class Extractor:
             return _failed(f"the LLM did not answer in {self._timeout:g} s")
         except httpx.HTTPError as error:
             return _failed(f"the LLM cannot be reached ({type(error).__name__})")
+        if response.is_client_error and b"context" in response.content.lower():
+            return _failed(f"the LLM's context is too small for Mem0's prompt ({_PROMPT_SIZE})")
         if not response.is_success:
             return _failed(f"the LLM answered {response.status_code}")
         try:

@@ -99,22 +99,24 @@ def is_ours(item: Item) -> bool:
 
 
 def original_of(item: Item) -> Original:
-    scope = {name: item[name] for name in ("agent_id", "run_id", "app_id") if item.get(name)}
+    fields = {name: item[name] for name in ("agent_id", "run_id", "app_id") if item.get(name)}
+    if item.get("updated_at") not in (None, item.get("created_at")):
+        fields["updated_at"] = item["updated_at"]
     return Original(
         id=str(item["id"]),
         content=item["memory"],
         user_id=str(item["user_id"]) if item.get("user_id") else None,
         occurred_at=_moment(item.get("created_at")),
-        metadata={**(item.get("metadata") or {}), **scope},
+        metadata={**(item.get("metadata") or {}), **fields},
     )
 
 
 def item_of(row_id: object, payload: Mapping[str, Any]) -> Item:
     """What Mem0's API would return for a payload in its vector store."""
     metadata = dict(payload)
-    for internal in ("hash", "text_lemmatized", "updated_at"):
+    for internal in ("hash", "text_lemmatized"):
         metadata.pop(internal, None)
-    fields = {name: metadata.pop(name, None) for name in ("user_id", "created_at")}
+    fields = {name: metadata.pop(name, None) for name in ("user_id", "created_at", "updated_at")}
     return {"id": row_id, "memory": metadata.pop("data", None), **fields, "metadata": metadata}
 
 

@@ -13,7 +13,9 @@ GREETING = b"helixmemory cognee worker"
 
 
 class Failure(Exception):
-    """Its reason is safe to show. `kind` is `missing`, `rejected` or `unavailable`."""
+    """Its reason is safe to show. `kind` is `rejected`, `unavailable`, or `missing`, whose reason
+    is the version of Cognee to install.
+    """
 
     def __init__(self, reason: str, kind: str = "unavailable") -> None:
         super().__init__(reason)

@@ -68,7 +68,7 @@ def _check_installed() -> None:
     try:
         version = importlib.metadata.version("cognee")
     except importlib.metadata.PackageNotFoundError:
-        raise Failure("it is not installed", "missing") from None
+        raise Failure(COGNEE_VERSION, "missing") from None
     if version != COGNEE_VERSION:
         raise Failure(f"the worker needs cognee {COGNEE_VERSION}, and found {version}")
 

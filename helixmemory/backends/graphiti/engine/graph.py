@@ -118,7 +118,7 @@ class UserGraph:
         [result] = await write(self.driver, _SEAL, rows=rows)
         if result["sealed"] < len(rows):
             await write(self.driver, _UNSEAL, uuids=[section.uuid for section in sections])
-            raise BackendUnavailableError("graphiti: the graph changed during a write")
+            raise BackendUnavailableError("The graph changed during a write")
 
     async def delete(self, episodes: Sequence[HeldEpisode]) -> None:
         """In an order that a later call can finish."""

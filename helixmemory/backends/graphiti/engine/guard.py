@@ -20,6 +20,7 @@ _ENGINE_ERRORS = (
     OSError,
 )
 _LOGIN_ERRORS = (neo4j.exceptions.AuthError, redis.exceptions.AuthenticationError)
+_OUT_OF_REACH = (neo4j.exceptions.ServiceUnavailable, redis.exceptions.ConnectionError)
 _NEO4J_BAD_DATA = ("ArgumentError", "TypeError", "SemanticError", "IllegalArgumentException")
 # FalkorDB has no error codes. Anything else may pass, and so counts as an outage.
 _FALKORDB_BAD_DATA = ("type mismatch", "invalid input", "property values", "failed to parse")
@@ -38,7 +39,8 @@ def guarded(address: Address) -> Iterator[None]:
         raise BackendUnavailableError(error.message) from error
     except _ENGINE_ERRORS as error:
         kind = BackendRejectedError if _is_bad_data(error) else BackendUnavailableError
-        raise kind(f"graphiti: {address}: {_describe(error)}") from None
+        database = "FalkorDB" if address.is_falkordb else "Neo4j"
+        raise kind(f"{database} at {address}: {_describe(error)}") from None
     finally:
         _inside.reset(token)
 
@@ -60,6 +62,8 @@ def _is_bad_data(error: Exception) -> bool:
 def _describe(error: Exception) -> str:
     if isinstance(error, _LOGIN_ERRORS):
         return "the username or password was refused"
+    if isinstance(error, _OUT_OF_REACH):
+        return f"it cannot be reached ({type(error).__name__})"
     if isinstance(error, neo4j.exceptions.Neo4jError):
         return error.code or type(error).__name__
     if str(error).startswith("unknown command"):
