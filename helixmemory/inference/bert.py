@@ -37,7 +37,7 @@ class Bert:
         """A graph that gives the classifier's logits."""
         hidden, last = _HEADS[self._config["model_type"]]
         if f"{last}.weight" not in self._tensors:
-            raise ModelProblem("it is not a cross-encoder: it has no classifier")
+            raise ModelProblem("problem_model_no_classifier")
         graph = self._graph
         first = graph.apply("Gather", self._encode(), np.array(0, dtype=np.int64), axis=1)
         pooled = graph.apply("Tanh", graph.apply("Gemm", first, *self._pair(hidden), transB=1))
@@ -91,11 +91,10 @@ class Bert:
 def _refuse_unsupported(config: Mapping[str, Any]) -> None:
     architecture = config.get("model_type")
     if architecture is None:
-        raise ModelProblem("its config.json is missing, or names no model_type")
+        raise ModelProblem("problem_model_no_type")
     if architecture not in _HEADS:
-        supported = f"use an ONNX export of it, or one of {', '.join(_HEADS)}"
-        raise ModelProblem(f"the {architecture} architecture cannot be converted; {supported}")
+        choices = ", ".join(_HEADS)
+        raise ModelProblem("problem_model_architecture", architecture=architecture, choices=choices)
     for setting, value in _REQUIRED.items():
         if config.get(setting, value) != value:
-            found = f"{setting}={config[setting]}"
-            raise ModelProblem(f"{found} cannot be converted; use an ONNX export of it")
+            raise ModelProblem("problem_model_setting", setting=setting, value=config[setting])

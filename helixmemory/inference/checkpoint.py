@@ -30,10 +30,10 @@ class Checkpoint:
 
     def __getitem__(self, name: str) -> NDArray[np.float32]:
         if name not in self:
-            raise ModelProblem(f"its checkpoint has no tensor {name}")
+            raise ModelProblem("problem_model_no_tensor", name=name)
         entry = self._entries[name]
         if entry["dtype"] not in _TYPES:
-            raise ModelProblem(f"its tensors of type {entry['dtype']} are not supported")
+            raise ModelProblem("problem_model_tensor_type", type=entry["dtype"])
         start, end = entry["data_offsets"]
         if end > len(self._data):
             raise ValueError("the file is cut short")

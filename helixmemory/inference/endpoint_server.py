@@ -15,6 +15,7 @@ from urllib.parse import quote
 from weakref import WeakSet
 
 from helixmemory.errors import BackendUnavailableError, InvalidInputError
+from helixmemory.i18n import Message
 from helixmemory.inference.embedder import Embedder
 from helixmemory.inference.embeddings_api import PROOF_PATH, EmbeddingsHandler, proof
 from helixmemory.inference.processes import after_fork
@@ -37,7 +38,7 @@ class EmbeddingsServer:
         self, embedder: Embedder, *, host: str = "127.0.0.1", port: int, token: str
     ) -> None:
         if not token:
-            raise InvalidInputError("The embeddings endpoint needs a token")
+            raise InvalidInputError(Message("error_endpoint_token"))
         self.port = port
         self._embedder = embedder
         self._host = host
@@ -63,7 +64,7 @@ class EmbeddingsServer:
             for _ in range(_ATTEMPTS):  # A peer may exit between our bind and our question.
                 if self.serving or self._listen() or self._peer_serves():
                     return
-        raise self._failure("it is held by another program, or by another store or model")
+        raise self._failure(Message("problem_endpoint_held"))
 
     def close(self) -> None:
         with self._lock:
@@ -102,9 +103,9 @@ class EmbeddingsServer:
         except (OSError, http.client.HTTPException):
             return False
 
-    def _failure(self, reason: str) -> BackendUnavailableError:
-        place = f"port {self.port} of {self._host}"
-        return BackendUnavailableError(f"Cannot serve embeddings on {place}: {reason}")
+    def _failure(self, cause: Message | str) -> BackendUnavailableError:
+        message = Message("error_endpoint_port", port=self.port, host=self._host, cause=cause)
+        return BackendUnavailableError(message)
 
     def _disown(self) -> None:
         """A forked child has the socket but not the thread, and must not keep the port."""

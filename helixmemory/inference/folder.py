@@ -38,7 +38,7 @@ _E5 = re.compile(r"(?<![a-z0-9])e5-(small|base|large)(?!-instruct)", re.IGNORECA
 def choose_weights(exists: Callable[[str], bool]) -> str:
     if found := next(filter(exists, WEIGHTS_BY_PREFERENCE), None):
         return found
-    raise ModelProblem(f"it has none of {', '.join(WEIGHTS_BY_PREFERENCE)}")
+    raise ModelProblem("problem_model_no_weights", files=", ".join(WEIGHTS_BY_PREFERENCE))
 
 
 def first_position(config: Mapping[str, Any]) -> int:
@@ -58,14 +58,14 @@ class ModelFolder:
         if path.is_dir():
             return cls(path, path / choose_weights(lambda name: (path / name).is_file()))
         if not path.exists():
-            raise ModelProblem("there is no such folder or file")
+            raise ModelProblem("problem_model_no_path")
         beside = (path.parent / TOKENIZER).is_file() or path.parent.name != "onnx"
         return cls(path.parent if beside else path.parent.parent, path)
 
     @property
     def tokenizer(self) -> Path:
         if not (file := self.root / TOKENIZER).is_file():
-            raise ModelProblem(f"{file} is missing")
+            raise ModelProblem("problem_model_missing", file=file)
         return file
 
     @property
@@ -89,7 +89,7 @@ class ModelFolder:
         modes = [re.sub("^pooling_mode_|_tokens?$", "", switch) for switch in switches]
         mode = settings.get("pooling_mode") or "+".join(modes) or "mean"
         if mode not in _POOLINGS:
-            raise ModelProblem(f"its pooling ({mode}) is not supported")
+            raise ModelProblem("problem_model_pooling", mode=mode)
         return _POOLINGS[_POOLINGS.index(mode)]
 
     def prefixes(self, name: str) -> dict[Role, str]:
@@ -104,7 +104,7 @@ class ModelFolder:
         with reading(self.root / MODULES):
             modules = {module["type"].rpartition(".")[2] for module in self._json(MODULES) or []}
         if unknown := sorted(modules - _UNDERSTOOD_MODULES):
-            raise ModelProblem(f"its {unknown[0]} module is not supported")
+            raise ModelProblem("problem_model_module", module=unknown[0])
 
     def _settings(self, name: str) -> dict[str, Any]:
         with reading(self.root / name):

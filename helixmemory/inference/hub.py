@@ -81,7 +81,7 @@ def _latest_release(repository: str) -> Release:
     names = {sibling.rfilename for sibling in info.siblings or []}
     weights = folder.choose_weights(names.__contains__)
     if folder.TOKENIZER not in names:
-        raise ModelProblem(f"it has no {folder.TOKENIZER}")
+        raise ModelProblem("problem_model_lacks", file=folder.TOKENIZER)
     wanted = {folder.TOKENIZER, *folder.SETTINGS, f"{weights}_data", f"{weights}.data"}
     return Release(info.sha, weights, sorted(names & wanted))
 
@@ -89,7 +89,7 @@ def _latest_release(repository: str) -> Release:
 @contextmanager
 def _client() -> Iterator[Any]:
     if hub_settings().HF_HUB_OFFLINE:
-        raise ModelProblem("it is not downloaded yet, and HF_HUB_OFFLINE is set")
+        raise ModelProblem("problem_model_offline")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     hub_settings().HF_HUB_DISABLE_TELEMETRY = True
     import huggingface_hub
@@ -98,4 +98,4 @@ def _client() -> Iterator[Any]:
         yield huggingface_hub
     except Exception as error:  # Which HTTP library raises depends on the client's version.
         cause = first_line(error.__cause__ or error)
-        raise ModelProblem(f"it could not be downloaded ({cause})") from error
+        raise ModelProblem("problem_model_download", cause=cause) from error

@@ -69,9 +69,7 @@ def _folder(name: str, presets: Mapping[str, str]) -> ModelFolder:
         return ModelFolder.at(Path(name))
     if _REPOSITORY.fullmatch(name):
         return hub.fetch(name)
-    raise ModelProblem(
-        f"it is not a preset ({', '.join(presets)}), a folder, or a hub's owner/name"
-    )
+    raise ModelProblem("problem_model_unknown", presets=", ".join(presets))
 
 
 def _local_embedder(name: str) -> Embedder:

@@ -89,13 +89,13 @@ class _Session:
             for each in self._native.get_inputs()
         }
         if unknown := sorted(self.input_types.keys() - set(_INPUTS)):
-            raise ModelProblem(f"{file} is not a text encoder: it needs the input {unknown[0]}")
+            raise ModelProblem("problem_model_input", file=file, input=unknown[0])
 
     def run(self, feed: Feed) -> Floats:
         try:
             return np.asarray(self._native.run(self._output, feed)[0], dtype=np.float32)
         except Exception as error:  # The runtime's errors have no other common base.
-            raise ModelProblem(f"it failed to run ({first_line(error)})") from error
+            raise ModelProblem("problem_model_run", cause=first_line(error)) from error
 
 
 def _import_runtime() -> Any:

@@ -5,10 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from helixmemory.errors import HelixMemoryError, ModelUnavailableError
+from helixmemory.i18n import Message
 
 
 class ModelProblem(Exception):
     """Raised where the cause is known; `blaming` adds the model's name."""
+
+    def __init__(self, key: str, /, **values: object) -> None:
+        self.message = Message(key, **values)
+        super().__init__(self.message)
 
 
 @contextmanager
@@ -16,7 +21,9 @@ def blaming(model: str) -> Iterator[None]:
     try:
         yield
     except (ModelProblem, OSError) as problem:
-        raise ModelUnavailableError(f"Cannot use the model {model}: {problem}") from problem
+        cause = problem.message if isinstance(problem, ModelProblem) else str(problem)
+        message = Message("error_model_unusable", model=model, problem=cause)
+        raise ModelUnavailableError(message) from problem
 
 
 @contextmanager
@@ -27,8 +34,9 @@ def reading(file: Path) -> Iterator[None]:
     except (ModelProblem, HelixMemoryError):
         raise
     except Exception as error:
-        advice = "if it is damaged, delete or replace it"
-        raise ModelProblem(f"cannot read {file} ({first_line(error)}); {advice}") from error
+        raise ModelProblem(
+            "problem_model_unreadable", file=file, cause=first_line(error)
+        ) from error
 
 
 def first_line(error: BaseException) -> str:

@@ -26,12 +26,12 @@ RETRY_PAUSES = (0.25, 1.0)
 
 _TRANSIENT = {429, 500, 502, 503, 504}
 # A server's own words are never shown: they may quote the key or the text.
-_HINTS = {
-    400: "check the model's name, and that it is an embedding model",
-    401: "check the API key",
-    403: "check the API key",
-    404: "check the model's name, and that the URL is the API's base, usually ending in /v1",
-    429: "the rate limit or the quota is used up",
+_PROBLEMS = {
+    400: "problem_model_request",
+    401: "problem_model_key",
+    403: "problem_model_key",
+    404: "problem_model_not_found",
+    429: "problem_model_rate",
 }
 
 
@@ -59,8 +59,8 @@ class RemoteEmbedder:
             time.sleep(pause)
             response = self._post(texts, role)
         if not response.is_success:
-            hint = _HINTS.get(response.status_code, "see its log")
-            raise ModelProblem(f"the server answered {response.status_code}; {hint}")
+            problem = _PROBLEMS.get(response.status_code, "problem_model_status")
+            raise ModelProblem(problem, status=response.status_code)
         return response
 
     def _post(self, texts: list[str], role: Role) -> httpx.Response:
@@ -68,11 +68,11 @@ class RemoteEmbedder:
         try:
             return self._client.get().post("embeddings", json=request, timeout=TIMEOUTS[role])
         except httpx.TimeoutException:
-            raise ModelProblem("the server did not answer in time") from None
+            raise ModelProblem("problem_model_timeout") from None
         except httpx.ConnectError as error:
-            raise ModelProblem(f"the server cannot be reached ({error})") from None
+            raise ModelProblem("problem_model_unreachable", cause=str(error)) from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise ModelProblem(f"the request failed with {type(error).__name__}") from None
+            raise ModelProblem("problem_model_failed", cause=type(error).__name__) from None
 
 
 def _client(endpoint: Endpoint) -> httpx.Client:
@@ -100,9 +100,9 @@ def _embeddings(response: httpx.Response, count: int) -> list[Embedding]:
         vectors = np.array(_in_order(response.json()["data"], count), dtype=np.float32)
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     except (ValueError, LookupError, TypeError, AttributeError):
-        raise ModelProblem("the server's answer is not one embedding for each text") from None
+        raise ModelProblem("problem_model_answer") from None
     if vectors.ndim != 2 or not np.all(np.isfinite(lengths) & (lengths > 0)):
-        raise ModelProblem("the server's answer has an empty or invalid vector")
+        raise ModelProblem("problem_model_vector")
     return [Embedding(vector) for vector in vectors / lengths]
 
 

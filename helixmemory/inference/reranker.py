@@ -24,5 +24,5 @@ class CrossEncoder:
 
 def _logit(output: Floats) -> float:
     if output.size != 1:
-        raise ModelProblem("it is not a cross-encoder that gives one score")
+        raise ModelProblem("problem_model_scores")
     return float(output.item())

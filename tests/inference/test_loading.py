@@ -4,6 +4,7 @@ import json
 import numpy as np
 import pytest
 
+from helixmemory import Translator
 from helixmemory.errors import ModelUnavailableError
 from helixmemory.inference import embedder_name, load_embedder, load_reranker
 
@@ -110,6 +111,13 @@ def test_a_missing_or_truncated_file_is_named_until_it_is_repaired(model_copy, c
     file.write_bytes(content)
     assert load_embedder(str(model_copy)).embed(["hi"])
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_problem_can_be_shown_in_another_language(tmp_path):
+    with pytest.raises(ModelUnavailableError) as raised:
+        load_embedder(str(tmp_path / "gone"))
+    shown = Translator("zh").render(raised.value.message)
+    assert shown == f"无法使用模型 {tmp_path / 'gone'}：没有这个文件夹或文件"
 
 
 def test_honours_the_pooling_length_and_prompts(embedder, model_copy):
