@@ -21,6 +21,8 @@ from helixmemory.types.results import BackendStatus
 
 T = TypeVar("T")
 
+_HEAD_START = 0.004  # seconds in which the engines need the GIL, to send their requests
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
@@ -50,12 +52,16 @@ async def ask_during(
 ) -> tuple[list[Answer], T]:
     """`work` runs on a worker thread while the engines answer. If it raises, they are let go."""
     answers: list[Answer] = []
+    answered = anyio.Event()
 
     async def ask() -> None:
         answers.extend(await ask_all(engines, query, patience))
+        answered.set()
 
     async with anyio.create_task_group() as group:
         group.start_soon(ask)
+        with anyio.move_on_after(_HEAD_START):
+            await answered.wait()
         try:
             return answers, await in_thread(work)
         except Exception as error:  # raised from here, it would be wrapped in a group

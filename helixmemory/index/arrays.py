@@ -1,7 +1,7 @@
 """Array types, and the few array routines that the index is built from."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 NO_SLOTS: Ints = np.empty(0, np.intp)
+_FEW = 8
 _SAMPLE = 4096
 _AMPLE_ROOM = 1 << 17  # rows: unused room costs nothing, and a move costs a copy
 
@@ -30,6 +31,16 @@ def distinct(values: Ints) -> Ints:
     keep = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=keep[1:])
     return ordered[keep]
+
+
+def among(values: Ints, wanted: Collection[int]) -> Mask:
+    """`np.isin`, several times faster for a few."""
+    if len(wanted) > _FEW:
+        return np.isin(values, list(wanted))
+    found = np.zeros(len(values), bool)
+    for each in wanted:
+        found |= values == each
+    return found
 
 
 def highest(values: Array, count: int, above: float = 0) -> Ints:

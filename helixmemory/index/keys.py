@@ -32,6 +32,7 @@ def term_key(term: str) -> int:
     return _key("term", term)
 
 
+@lru_cache(maxsize=10_000)
 def entity_key(name: str) -> int:
     return _key("entity", name)
 

@@ -1,11 +1,10 @@
 """Whom a query is about."""
 
 from collections.abc import Iterable
-from functools import reduce
 
 import numpy as np
 
-from helixmemory.index.arrays import Floats, Ints, Mask
+from helixmemory.index.arrays import Floats, Ints, Mask, among
 from helixmemory.index.keys import entity_key
 from helixmemory.index.query import EncodedQuery, QueryTerm
 from helixmemory.index.view import View
@@ -40,15 +39,10 @@ class People:
 
     def turns(self) -> Mask:
         """Of the whole index."""
-        return self._among(self._view.columns.speaker)
+        return among(self._view.columns.speaker, self._speakers)
 
     def spoke(self, slots: Ints) -> Mask:
-        return self._among(self._view.columns.speaker.take(slots))
-
-    def _among(self, speakers: Ints) -> Mask:
-        if len(self._speakers) > _MOST_NAMES:
-            return np.isin(speakers, self._speakers)
-        return np.asarray(reduce(np.logical_or, [speakers == each for each in self._speakers]))
+        return among(self._view.columns.speaker.take(slots), self._speakers)
 
     def spoken_of(self, slots: Ints) -> Floats:
         entities = self._view.columns.passage["entities"][slots]

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from helixmemory.index import weights
-from helixmemory.index.arrays import NO_SLOTS, Floats, Ints, ranges
+from helixmemory.index.arrays import NO_SLOTS, Array, Floats, Ints, ranges
 from helixmemory.index.evidence import SlotEvidence
 from helixmemory.index.query import EncodedQuery
 from helixmemory.index.search import Search
 from helixmemory.index.signals import SIGNALS, measure
+from helixmemory.index.snapshot import Columns
 from helixmemory.index.view import View
 from helixmemory.index.weights import Profile
 
@@ -46,6 +47,9 @@ class Judged(NamedTuple):
         return Judged(self.slots[places], self.values.take(places, axis=1), self.scores[places])
 
 
+_NOTHING = Judged(NO_SLOTS, np.empty((len(SIGNALS), 0), np.float32), np.empty(0, np.float32))
+
+
 class Survey:
     """Reads one snapshot, so later writes do not change it."""
 
@@ -69,8 +73,11 @@ class Survey:
 
     def resolve(self, memory_id: str) -> Known | None:
         """`None` for a memory that is unknown, out of the scope's sight, or filtered out."""
-        head = self.view.snapshot.head_of(memory_id)
-        return self._known(np.array([head]))[0] if self.view.admitted[head] else None
+        head, columns = self.view.snapshot.head_of(memory_id), self.view.columns
+        if not self.view.admitted[head]:
+            return None
+        row, version, twin = (each.item(head) for each in _identities(columns))
+        return Known(row, memory_id, version, twin or None, head)
 
     def passages_of(self, memories: Sequence[Known]) -> Judged:
         """The best passage of each memory, in the same order."""
@@ -95,15 +102,11 @@ class Survey:
 
     def _judge(self, slots: Ints) -> Judged:
         if not len(slots):
-            return Judged(
-                NO_SLOTS, np.empty((len(SIGNALS), 0), np.float32), np.empty(0, np.float32)
-            )
+            return _NOTHING
         evidence = SlotEvidence(self.search, slots)
         values = measure(evidence)
-        scores = weights.current.weigh(self.profile, tuple(SIGNALS), values, evidence.is_turn).sum(
-            axis=0
-        )
-        return Judged(slots, values, scores)
+        weighed = weights.current.weigh(self.profile, tuple(SIGNALS), values, evidence.is_turn)
+        return Judged(slots, values, weighed.sum(axis=0))
 
     def _best_places(self, judged: Judged) -> dict[int, int]:
         """By head, best first: the place of the best passage. Ties go to the newer."""
@@ -116,13 +119,15 @@ class Survey:
 
     def _known(self, heads: Ints) -> list[Known]:
         columns, ids = self.view.columns, self.view.snapshot.names.ids
-        described = (
-            each.take(heads).tolist() for each in (columns.row, columns.version, columns.twin)
-        )
+        described = (each.take(heads).tolist() for each in _identities(columns))
         return [
             Known(row, ids[head], version, twin or None, head)
             for head, row, version, twin in zip(heads.tolist(), *described, strict=True)
         ]
+
+
+def _identities(columns: Columns) -> tuple[Array, Array, Array]:
+    return columns.row, columns.version, columns.twin
 
 
 def _distinct_count(memories: Sequence[Known]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from helixmemory.index import keys
-from helixmemory.index.arrays import Mask
+from helixmemory.index.arrays import Mask, among
 from helixmemory.index.postings import Found
 from helixmemory.index.snapshot import Compartment, Snapshot, Totals
 from helixmemory.ledger.records import to_micros
@@ -61,11 +61,11 @@ class View:
     def _conditions(self, filters: Filters) -> Iterator[Mask]:
         columns, labels = self.columns, self.snapshot.names.labels
         if filters.kinds is not None:
-            yield np.isin(columns.kind, [labels.get(kind, -1) for kind in filters.kinds])
+            yield among(columns.kind, {labels.get(kind, -1) for kind in filters.kinds})
         if filters.rows is not None:
-            yield np.isin(columns.row, list(filters.rows))
+            yield among(columns.row, filters.rows)
         if filters.forms is not None:
-            yield np.isin(columns.form, [labels.get(form, -1) for form in filters.forms])
+            yield among(columns.form, {labels.get(form, -1) for form in filters.forms})
         if filters.known_at is not None:
             yield columns.created <= to_micros(filters.known_at)
         if filters.session_id is not None:

@@ -18,7 +18,7 @@ _NAME = regex.compile(
     r"|(?P<katakana>[\p{Katakana}ー]{3,30})",
     regex.V1,
 )
-_OPENS_SENTENCE = regex.compile(r"(?<=(?:^|[.!?:\n。！？])\W{0,4})")
+OPENS_SENTENCE = regex.compile(r"(?<=(?:^|[.!?:\n。！？])\W{0,4})")
 _CONTINUES = regex.compile(r" ?\w")  # unlike "Great, thanks"
 _SUBJECT = regex.compile(
     r"\w+(?:['’]s| (?:is|was|has|had|will|does|\p{Lu}\w+))\b|\w+(?<!s|ed|ing) \w{2,}(?:s|ed)\b"
@@ -52,7 +52,7 @@ def _names(text: str) -> Iterator[tuple[str, bool]]:
         if match.lastgroup != "capitalised":
             yield name, True
         elif _may_be_name(name) and not _ADDRESSED.match(text, match.start()):
-            if not _OPENS_SENTENCE.match(text, match.start()):
+            if not OPENS_SENTENCE.match(text, match.start()):
                 yield name, True
             elif _CONTINUES.match(text, match.end()):
                 yield name, _SUBJECT.match(text, match.start()) is not None

@@ -6,11 +6,12 @@ from functools import lru_cache
 
 import regex
 
-from helixmemory.language.terms import fold, is_unspaced
+from helixmemory.language.caching import text_cache
+from helixmemory.language.entities import OPENS_SENTENCE
+from helixmemory.language.terms import UNSPACED, fold, is_unspaced
 from helixmemory.language.vocabulary import STOP_WORDS
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--[{_UNSPACED}ー]]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--[{UNSPACED}]]"
 _EDGE = rf"(?!(?<={_LETTER}){_LETTER}|(?<=\p{{Katakana}})[\p{{Katakana}}ー])"
 _NOT_ASCII = regex.compile(r"[^\x00-\x7f]")
 
@@ -26,7 +27,6 @@ _ALSO_WORDS = (STOP_WORDS | _MONTHS).union(
         "ruby sage sandy scout shadow sky storm sue summer sun sunny violet wade ward win young",
     )
 )
-_OPENS_SENTENCE = regex.compile(r"(?<=(?:^|[.!?:\n。！？])\W{0,4})")
 _IS_SUBJECT = regex.compile(
     r"'s\b|\s*(?:[,:?&]|[.!]?$|[^\x00-\x7f])"
     r"|\s+(?!(?:this|his|its|us|ours|yours|need|things|all)\b)"
@@ -64,13 +64,14 @@ class Names:
         return list(dict.fromkeys(spelling(match[0]) for match in found if _is_name(match)))
 
 
-@lru_cache(maxsize=64)
+@text_cache(64)
 def _pattern(spellings: frozenset[str]) -> regex.Pattern[str] | None:
     if not spellings:
         return None
     longest_first = sorted(spellings, key=len, reverse=True)
     names = "|".join(r"\s+".join(map(regex.escape, name.split())) for name in longest_first)
-    return regex.compile(rf"{_EDGE}(?!(?<=\bet )al\b)(?i:{names}){_EDGE}(?!'t\b)", regex.V1)
+    whole = rf"{_EDGE}(?!(?<=\bet )al\b)(?i:{names}){_EDGE}(?!'t\b)"
+    return regex.compile(whole, regex.V1, cache_pattern=False)
 
 
 def _is_name(match: regex.Match[str]) -> bool:
@@ -81,7 +82,7 @@ def _is_name(match: regex.Match[str]) -> bool:
         return True
     if written.lower() in _MONTHS and _IS_MONTH.match(text, start):
         return False
-    if _OPENS_SENTENCE.match(text, start):  # where a capital letter says nothing
+    if OPENS_SENTENCE.match(text, start):  # where a capital letter says nothing
         return bool(_IS_SUBJECT.match(text, match.end()))
     return written.istitle()
 

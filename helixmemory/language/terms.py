@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import regex
@@ -12,16 +12,16 @@ import Stemmer
 from helixmemory.language.vocabulary import BASE_FORMS, NOT_STOP_WORDS, STOP_WORDS
 
 # Scripts that put no space between words, and Korean, which joins particles to them.
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{N}}]--[{_UNSPACED}]]"
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{N}}]--[{UNSPACED}]]"
 _RUN = rf"{_LETTER}[{_LETTER}\p{{M}}\u200c\u200d\u00ad]*"
 _WORD = regex.compile(
     rf"{_RUN}(?:['’._/:-]{_RUN}){{0,8}}(?:(?:\+\+|[#+])(?!\w))?"
-    rf"|[{_UNSPACED}][{_UNSPACED}\p{{M}}]*"
+    rf"|[{UNSPACED}][{UNSPACED}\p{{M}}]*"
     r"|[\p{S}_%#&@*/\\]",
     regex.V1,
 )
-_IS_UNSPACED = regex.compile(rf"[{_UNSPACED}]")
+_IS_UNSPACED = regex.compile(rf"[{UNSPACED}]")
 _IS_SYLLABIC = regex.compile(r"[\p{Han}\p{Hangul}]")
 _GRAPHEME = regex.compile(r"\X")
 _JOINER = regex.compile(r"['._/:-]")
@@ -71,7 +71,9 @@ def words_with_offsets(text: str) -> list[tuple[str, int]]:
 
 
 def terms(text: str) -> list[Term]:
-    return [term for word in words(text) for term in terms_of_word(word)]
+    found = words(text)
+    are_short = max(map(len, found), default=0) <= _LONGEST_CACHED
+    return list(chain.from_iterable(map(_analyse_once if are_short else terms_of_word, found)))
 
 
 def terms_of_word(word: str) -> tuple[Term, ...]:
