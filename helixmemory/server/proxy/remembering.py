@@ -98,14 +98,13 @@ class Turn:
         """What bears on this message and then, as room allows, what the last one was given."""
         notes, fresh = self._notes, await self._fresh(budget)
         self._has_recalled = True
-        known = {line.id for line in fresh}
-        earlier = await self._still_true(notes if notes.lines else self._previous)
-        lines = fresh + [line for line in earlier if line.id not in known]
+        opening, closing = notes.frame = max(notes.frame, self._previous.frame)
+        budget -= count_tokens(opening + closing)
+        lines = fresh + await self._carried_over(fresh, budget)
         if self._history.is_answered:  # the prompt should not shift under a running answer
             places = {line.id: place for place, line in enumerate(notes.lines)}
             lines.sort(key=lambda line: places.get(line.id, len(places)))
-        opening, closing = notes.frame = max(notes.frame, self._previous.frame)
-        notes.lines = _within(budget - count_tokens(opening + closing), lines)
+        notes.lines = _within(budget, lines)
         notes.standing = None
         texts = [line.text for line in notes.lines]
         return "\n".join([opening, *texts, closing]) if texts else ""
@@ -136,12 +135,19 @@ class Turn:
     def _is_news(self, memory: Memory) -> bool:
         return memory.speaker is None or not self._history.holds(memory.content)
 
-    async def _still_true(self, notes: _Notes) -> list[_Line]:
+    async def _carried_over(self, fresh: list[_Line], budget: int) -> list[_Line]:
+        """The ledger is asked only about lines that could get a place."""
+        notes = self._notes if self._notes.lines else self._previous
+        if not self._history.is_answered:  # else the earlier lines come first
+            budget -= sum(line.tokens for line in fresh)
+        known = {line.id for line in fresh}
+        lines = [line for line in notes.lines if line.id not in known and line.tokens <= budget]
+        return await self._still_true(lines, notes.standing) if lines else []
+
+    async def _still_true(self, lines: list[_Line], last: _Standing | None) -> list[_Line]:
         """A sticky note is used up by its first recall, and yet lasts for that answer."""
         is_same_answer = self._history.is_answered and bool(self._notes.lines)
-        if not (lines := notes.lines):
-            return []
-        _, ends = await self._memory._handle.call(partial(self._standing, lines, notes.standing))
+        _, ends = await self._memory._handle.call(partial(self._standing, lines, last))
 
         def stands(line: _Line) -> bool:
             if line.form is not None:
