@@ -18,7 +18,7 @@ from helixmemory.server.tokens import Tokens
 def _client(lab: Lab, memory: HelixMemory, secret: str) -> httpx.AsyncClient:
     """The real guard before one real route, which starts sooner than the whole app."""
     listing, handle = Operation(memory, "list"), memory._handle
-    guard = Middleware(Guard, Keyring(handle, handle._options.settings), 1, lambda _: False)
+    guard = Middleware(Guard, Keyring(handle, handle.settings), 1, lambda _: False)
     app = Starlette(routes=[Route("/", listing.answer, methods=["POST"])], middleware=[guard])
     client = httpx.AsyncClient(
         transport=httpx.ASGITransport(app),

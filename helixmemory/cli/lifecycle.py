@@ -131,8 +131,7 @@ def prune(session: Session, below: float, dry_run: bool, yes: bool) -> None:
     with session.store() as store:
         pruning = store.lifecycle.prune(below=below, dry_run=dry_run or not yes)
         if pruning.dry_run and not dry_run and pruning.memories:
-            question = session.say("cli_confirm_prune", count=len(pruning.memories))
-            click.confirm(question, abort=True, err=True)
+            session.confirm("cli_confirm_prune", count=len(pruning.memories))
             pruning = store.lifecycle.prune(below=below)
 
     def for_people() -> None:

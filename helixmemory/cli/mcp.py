@@ -23,7 +23,7 @@ from helixmemory.settings.sources import as_home, load_settings
 @option("--no-local-settings", about="mcp_no_local_settings", is_flag=True)
 def mcp(session: Session, read_only: bool, no_project: bool, no_local_settings: bool) -> None:
     _require_sdk()
-    given = {name: value for name, value in session.options.items() if name != "json"}
+    given = dict(session.options)
     folder = None if no_project else _working_directory()
     if no_local_settings:
         _leave_working_directory(given)

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import anyio
 import click
 
-from helixmemory.cli.session import F, Session, option, subcommand
-from helixmemory.cli.terminal import say
+from helixmemory.cli.session import F, Session, given, group, option, subcommand
 from helixmemory.client import HelixMemory
 from helixmemory.errors import InvalidInputError, MissingExtraError
 from helixmemory.i18n import Message, Translator
@@ -21,6 +20,8 @@ if TYPE_CHECKING:
     from helixmemory.server.tokens import Token, Tokens
 
 T = TypeVar("T")
+
+token_commands = group("token")
 
 
 def _flag(flag: str, *names: str, **details: Any) -> Callable[[F], F]:
@@ -52,9 +53,8 @@ def start(
     from helixmemory.server import app, logs, running
 
     logs.log_discreetly()
-    server = {name: value for name, value in chosen.items() if value not in (None, ())}
     # As defaults, an agent or a project would narrow what every token sees.
-    memory, settings = unopened(session, server=server, agent_id=None, project=None)
+    memory, settings = unopened(session, server=given(chosen), agent_id=None, project=None)
     application = app.create_app(memory)
     with running.listen(settings.server) as listener:
         # Opened ahead of the web server, which would turn a plain error into a traceback.
@@ -76,7 +76,7 @@ def _show_first(session: Session, tokens: "Tokens", secret: str | None) -> None:
     session.show({"token": secret, "file": tokens.file}, for_people)
 
 
-@subcommand("token_create")
+@subcommand("create", of=token_commands)
 @_flag("--name", metavar="LABEL")
 @_flag("--space", "spaces", multiple=True, metavar="NAME")
 @_flag("--read-only", is_flag=True)
@@ -111,14 +111,14 @@ def create(
     session.show(dict(token) | {"token": secret}, for_people)
 
 
-@subcommand("token_list")
+@subcommand("list", of=token_commands)
 def list_tokens(session: Session) -> None:
     tokens = with_tokens(session, lambda tokens: tokens.all())
     columns = "id token_name token_user token_agent token_spaces token_rights token_created"
     session.show(tokens, lambda: session.table(columns, [_row(session, t) for t in tokens]))
 
 
-@subcommand("token_revoke")
+@subcommand("revoke", of=token_commands)
 @click.argument("id")
 def revoke(session: Session, id: str) -> None:
     from helixmemory.server.tokens import TRUSTED_SECONDS
@@ -164,14 +164,10 @@ async def _tokens(memory: HelixMemory) -> "Tokens":
 
 
 def unopened(session: Session, **overrides: Any) -> tuple[HelixMemory, Settings]:
-    given = {name: value for name, value in session.options.items() if name != "json"}
-    memory = HelixMemory(**given | overrides)
-    settings = memory._handle._options.settings
+    memory = HelixMemory(**session.options | overrides)
+    settings = memory._handle.settings
     session.say = Translator(settings.language)
     return memory, settings
 
 
-token = click.Group(
-    "token", {"create": create, "list": list_tokens, "revoke": revoke}, help=say("help_token")
-)
-COMMANDS = (serve, token)
+COMMANDS = (serve, token_commands)

@@ -10,7 +10,8 @@ import click
 from pydantic_core import to_jsonable_python
 
 from helixmemory.cli.terminal import one_line, print_table, say
-from helixmemory.i18n import Translator
+from helixmemory.errors import InvalidInputError
+from helixmemory.i18n import Message, Translator
 from helixmemory.settings.sources import load_settings
 from helixmemory.sync import SyncHelixMemory
 
@@ -19,21 +20,16 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 class Session:
     def __init__(self) -> None:
-        self.options: dict[str, Any] = {}
+        self.options: dict[str, Any] = {}  # settings, from the shared options
+        self.wants_json = False
         self.say = Translator()
-
-    @property
-    def wants_json(self) -> bool:
-        return bool(self.options.get("json"))
 
     def store(self, *, engines: bool = True, also: str | None = None) -> SyncHelixMemory:
         """A command that only reads the ledger need not wait for engines to start."""
-        arguments = {name: value for name, value in self.options.items() if name != "json"}
-        settings = load_settings(arguments)
+        settings = load_settings(self.options)
         self.say = Translator(settings.language)
         backends = dict.fromkeys([*settings.backends, *filter(None, [also])])
-        arguments["backends"] = list(backends) if engines else []
-        return SyncHelixMemory(**arguments)
+        return SyncHelixMemory(**self.options | {"backends": list(backends) if engines else []})
 
     def show(self, result: object, for_people: Callable[[], object]) -> None:
         if self.wants_json:
@@ -43,6 +39,17 @@ class Session:
             click.echo(json.dumps(to_jsonable_python(result), ensure_ascii=escape))
         else:
             for_people()
+
+    def confirm(self, key: str, **values: object) -> None:
+        """Ends the command unless the answer is yes."""
+        try:
+            is_agreed = click.confirm(self.say(key, **values), err=True)
+        except click.Abort:
+            if sys.stdin.isatty():
+                raise
+            raise InvalidInputError(Message("cli_needs_yes")) from None
+        if not is_agreed:
+            raise click.Abort
 
     def tell(self, key: str, **values: object) -> None:
         click.echo(one_line(self.say(key, **values)))
@@ -58,8 +65,11 @@ def shared_options(function: F) -> F:
     """They are accepted before the subcommand and after it."""
 
     def remember(context: click.Context, option: click.Parameter, value: object) -> None:
-        if value not in (None, False, ()):
-            context.ensure_object(Session).options[str(option.name)] = value
+        session = context.ensure_object(Session)
+        if option.name == "json":
+            session.wants_json |= bool(value)
+        elif value not in (None, ()):
+            session.options[str(option.name)] = value
 
     shared = partial(option, callback=remember, expose_value=False)
     for decorate in (

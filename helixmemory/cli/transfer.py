@@ -145,7 +145,7 @@ def restore(session: Session, file: str, include_deleted: bool, yes: bool) -> No
     only = {name: value for name, value in session.options.items() if name == "user_id"}
     with session.store() as store:
         if not yes and any(user.memories for user in store.users.list()):
-            click.confirm(session.say("cli_confirm_restore"), abort=True, err=True)
+            session.confirm("cli_confirm_restore")
         with progress_bar(session.say("cli_restoring")) as progress:
             report = store.transfer.restore(
                 file, include_deleted=include_deleted, progress=progress, **only

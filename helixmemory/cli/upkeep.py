@@ -133,7 +133,7 @@ def detach(session: Session, engine: str) -> None:
 def erase(session: Session, user: str, yes: bool, **options: Any) -> int:
     store = session.store()
     if not yes:
-        click.confirm(session.say("cli_confirm_erase", user=repr(user)), abort=True, err=True)
+        session.confirm("cli_confirm_erase", user=repr(user))
     with store:
         reports = store.erase(user, **given(options))
     rows = [(name, report.status, report.detail) for name, report in reports.items()]

@@ -52,9 +52,7 @@ class Link:
 
     def _shared(self, new: HelixMemory) -> HelixMemory:
         with _changing:
-            alike = (
-                m for m in list(_owners.values()) if m._handle._options == new._handle._options
-            )
+            alike = (m for m in list(_owners.values()) if m._handle.options == new._handle.options)
             _owners[self] = next(alike, new)
             return _owners[self]
 

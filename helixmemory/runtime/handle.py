@@ -54,13 +54,14 @@ class _Slot:
 
 class Handle:
     def __init__(self, options: Options) -> None:
-        self._options = options
+        self.options = options
+        self.settings = options.settings
         self._slots: dict[int, _Slot] = {}
         self._is_closed = False
 
     def scope(self, *given: Scoped) -> Scope:
         """Each part comes from the first that names it, and else from the constructor."""
-        settings = self._options.settings
+        settings = self.settings
         user_id, agent_id, project = (
             getattr(next((g for g in given if part in g.model_fields_set), settings), part)
             for part in ("user_id", "agent_id", "project")
@@ -138,7 +139,7 @@ class Handle:
             if self._is_closed:
                 raise StoreClosedError(Message("error_closed"))
             if slot.runtime is None:
-                slot.runtime = Runtime(self._options)
+                slot.runtime = Runtime(self.options)
                 atexit.register(slot.close)
                 weakref.finalize(self, slot.close_soon).atexit = False
             return slot.runtime

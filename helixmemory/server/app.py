@@ -41,7 +41,7 @@ _AWAITED = ("search", "recall")
 
 def create_app(memory: HelixMemory) -> FastAPI:
     """The app opens the store when it starts, and closes it when it stops."""
-    settings = memory._handle._options.settings
+    settings = memory._handle.settings
     mcp = mcp_app(memory)
 
     @asynccontextmanager

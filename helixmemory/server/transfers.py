@@ -56,7 +56,7 @@ class Import(Operation):
     async def _perform(self, request: Request, caller: Caller, given: dict[str, Any]) -> object:
         arguments = permissions.bound(caller, given, self._parameters)
         spaces = None if caller.has_every_space else caller.spaces
-        megabytes = self._memory._handle._options.settings.server.max_import_megabytes
+        megabytes = self._memory._handle.settings.server.max_import_megabytes
         async with _spooled(request, megabytes) as path:
             try:
                 report = await self._method(path, confine=True, spaces=spaces, **arguments)

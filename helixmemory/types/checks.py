@@ -151,7 +151,9 @@ def first_problem(error: ValidationError, prefix: str = "") -> Message:
     reason = cause.message if isinstance(cause, InvalidInputError) else problem["msg"]
     if problem["type"] == "string_unicode":
         reason = Message("problem_not_unicode")
-    field = prefix + ".".join(map(str, problem["loc"]))
+    # pydantic 2.13 adds the name of a secret's schema.
+    parts = (part for part in map(str, problem["loc"]) if not part.startswith("lax-or-strict["))
+    field = prefix + ".".join(parts)
     return Message("error_invalid", field=field, problem=reason)
 
 

@@ -1,3 +1,4 @@
+import io
 import json
 import os
 import subprocess
@@ -5,7 +6,7 @@ import sys
 
 import pytest
 
-from helixmemory.cli import command
+from helixmemory.cli import command, main
 from helixmemory.i18n.translator import built_in
 
 
@@ -108,3 +109,12 @@ def test_a_users_time_zone_and_names_are_set_and_shown(run):
     assert run("users", "get", "--user", "ana", "--json")["names"] == ["Ana", "Nita"]
     assert "Asia/Tokyo" in run("users", "list")
     assert "time_zone" in run("users", "update", "ana", "--time-zone", "Mars", status=2)
+
+
+def test_a_question_that_nobody_can_answer_points_to_yes(location, monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", io.StringIO())
+
+    with pytest.raises(SystemExit, match="2"):
+        main(["--home", str(location), "erase", "ana"])
+
+    assert "Add --yes" in capsys.readouterr().err

@@ -44,7 +44,7 @@ def test_a_token_with_terms_of_a_later_release_opens_nothing(served):
 @pytest.mark.anyio
 async def test_a_crowd_with_one_token_asks_the_ledger_once(served, monkeypatch):
     handle, secret, asked = served.memory._handle, served.token().encode(), []
-    keyring, find = Keyring(handle, handle._options.settings), Tokens.find
+    keyring, find = Keyring(handle, handle.settings), Tokens.find
     await keyring.by_token(secret, "")
     await anyio.sleep(TRUSTED_SECONDS)
     monkeypatch.setattr("helixmemory.server.keyring.TRUSTED_SECONDS", 600)
@@ -262,7 +262,7 @@ def test_a_busy_token_and_a_guesser_get_429_and_others_do_not(serve, monkeypatch
 async def test_a_chosen_token_cannot_be_guessed_past_the_limit(monkeypatch):
     monkeypatch.setattr("helixmemory.server.keyring._WRONG_SECRETS_A_MINUTE", 1)
     handle, secret = HelixMemory(server={"token": LINK})._handle, LINK.encode()
-    keyring = Keyring(handle, handle._options.settings)
+    keyring = Keyring(handle, handle.settings)
     await keyring.by_token(secret, "the owner")
     for address in ("the owner", "a guesser"):
         with pytest.raises(Refusal, match="does not know"):

@@ -26,14 +26,14 @@ _COLOURS = {"+": "green", "-": "red"}
 
 def set_up(session: Session, names: Sequence[str], *, undo: bool, dry_run: bool, yes: bool) -> int:
     """Gives the exit status. A file that cannot be changed does not stop the others."""
-    settings = load_settings({k: v for k, v in session.options.items() if k != "json"})
+    settings = load_settings(session.options)
     session.say = Translator(settings.language)
     clients, job = _chosen(names), _Job(session, undo)
     for name, client in clients.items():
         job.plan(client, _launch(name, client, settings, {} if undo else _environment(session)))
     if job.changes and not dry_run:
         if not yes:
-            click.confirm(session.say("cli_setup_confirm"), abort=True, err=True)
+            session.confirm("cli_setup_confirm")
         job.make()
     session.show(job.report, lambda: None if dry_run else job.conclude(list(clients.values())))
     return int(any(entry["status"] == "failed" for entry in job.report.values()))
