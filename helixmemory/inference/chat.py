@@ -1,4 +1,4 @@
-"""Chat models: an HTTP API, or a caller's function. A call is made once, and never retried here."""
+"""Chat models: an HTTP API, or a caller's function. A failed call is not retried here."""
 
 import inspect
 import json
@@ -13,7 +13,7 @@ import anyio
 
 from helixmemory.concurrency import in_thread
 from helixmemory.i18n import Message
-from helixmemory.inference.chat_wire import WIRES, Reply, Request, as_messages
+from helixmemory.inference.chat_wire import WIRES, Prompt, Reply, Request
 from helixmemory.settings.endpoint import Endpoint
 from helixmemory.types.enrichment import ChatFunction
 
@@ -21,6 +21,8 @@ _LARGEST_REPLY = 1_000_000  # bytes
 _CONNECT_SECONDS = 10
 # A wrong model name and an empty account are a 400 too, and no fault of the prompt.
 _BLAMES_THE_PROMPT = re.compile(rb"context|too (?:long|large|many tokens)|filter|policy|safety")
+_BLAMES_SCHEMA = re.compile(rb"response_format|schema|grammar")
+_BAD_REQUEST = (400, 422)
 _HINTS = {
     401: "detail_llm_key",
     403: "detail_llm_key",
@@ -50,17 +52,17 @@ class ChatModel(ABC):
         self.identity = identity  # tells it from other models, across processes
         self.failed_at = -math.inf
 
-    async def complete(self, system: str, user: str, timeout: float) -> Reply:
+    async def complete(self, prompt: Prompt, timeout: float) -> Reply:
         try:
             with anyio.move_on_after(timeout):
-                return await self._complete(system, user)
+                return await self._complete(prompt)
             raise Unavailable(Message("detail_llm_timeout"))
         except Unavailable:
             self.failed_at = time.monotonic()
             raise
 
     @abstractmethod
-    async def _complete(self, system: str, user: str) -> Reply: ...
+    async def _complete(self, prompt: Prompt) -> Reply: ...
 
 
 def chat_model(spec: Endpoint | ChatFunction, place: int) -> ChatModel:
@@ -73,9 +75,9 @@ class _Function(ChatModel):
         super().__init__(name, f"{place} {name}")
         self._function = function
 
-    async def _complete(self, system: str, user: str) -> Reply:
+    async def _complete(self, prompt: Prompt) -> Reply:
         try:
-            pending: object = self._function(as_messages(system, user))
+            pending: object = self._function(prompt.as_messages())
             text = await pending if inspect.isawaitable(pending) else _NOT_ASYNC
         except Exception as error:  # a caller's function may raise anything, and quote the prompt
             raise Unavailable(Message("detail_llm_raised", error=type(error).__name__)) from None
@@ -94,15 +96,29 @@ class _Api(ChatModel):
         super().__init__(endpoint.model, f"{endpoint.url} {endpoint.model}")
         self._endpoint = endpoint
         self._wire = WIRES[endpoint.api]
+        self._takes_schemas = True
 
-    async def _complete(self, system: str, user: str) -> Reply:
-        status, body = await _post(self._wire.request(self._endpoint, system, user))
+    async def _complete(self, prompt: Prompt) -> Reply:
+        status, body = await self._send(prompt)
         if status != 200:
             raise _failure(status, body)
         try:
             return self._wire.reply(json.loads(body))
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
             raise Unavailable(Message("detail_llm_other_api", api=self._endpoint.api)) from None
+
+    async def _send(self, prompt: Prompt) -> tuple[int, bytes]:
+        """Servers refuse a schema each in their own words, so only a second try can tell."""
+        full = self._wire.request(self._endpoint, prompt)
+        plain = self._wire.request(self._endpoint, prompt._replace(schema=None))
+        if self._takes_schemas and full != plain:
+            status, body = await _post(full)
+            if status not in _BAD_REQUEST and not (status >= 500 and _BLAMES_SCHEMA.search(body)):
+                return status, body
+        status, body = await _post(plain)
+        if status == 200 and full != plain:
+            self._takes_schemas = False
+        return status, body
 
 
 async def _post(request: Request) -> tuple[int, bytes]:
@@ -135,6 +151,6 @@ def _tls() -> SSLContext:
 
 
 def _failure(status: int, body: bytes) -> ChatFailure:
-    if status == 413 or (status in (400, 422) and _BLAMES_THE_PROMPT.search(body.lower())):
+    if status == 413 or (status in _BAD_REQUEST and _BLAMES_THE_PROMPT.search(body.lower())):
         return Rejected(Message("detail_llm_refused", status=status))
     return Unavailable(Message(_HINTS.get(status, "detail_llm_status"), status=status))

@@ -1,6 +1,6 @@
 """One question and its answer, in OpenAI's and in Anthropic's HTTP API.
 
-Requests carry no option that some models refuse, such as a temperature or a response format.
+Requests carry no temperature or token limit that some models refuse, and a schema only if asked.
 """
 
 from collections.abc import Callable
@@ -10,6 +10,17 @@ from helixmemory.settings.endpoint import Endpoint
 
 _ANTHROPIC_VERSION = "2026-10-21"
 _ANTHROPIC_MOST_TOKENS = 8192  # required there, and shared with the model's thinking
+
+Schema = dict[str, Any]
+
+
+class Prompt(NamedTuple):
+    system: str
+    user: str
+    schema: Schema | None = None  # of the reply
+
+    def as_messages(self) -> list[dict[str, str]]:
+        return [{"role": "system", "content": self.system}, {"role": "user", "content": self.user}]
 
 
 class Request(NamedTuple):
@@ -25,16 +36,15 @@ class Reply(NamedTuple):
 
 
 class Wire(NamedTuple):
-    request: Callable[[Endpoint, str, str], Request]
+    request: Callable[[Endpoint, Prompt], Request]
     reply: Callable[[Any], Reply]
 
 
-def as_messages(system: str, user: str) -> list[dict[str, str]]:
-    return [{"role": "system", "content": system}, {"role": "user", "content": user}]
-
-
-def _openai_request(endpoint: Endpoint, system: str, user: str) -> Request:
-    body = {"model": endpoint.model, "messages": as_messages(system, user)}
+def _openai_request(endpoint: Endpoint, prompt: Prompt) -> Request:
+    body: dict[str, Any] = {"model": endpoint.model, "messages": prompt.as_messages()}
+    if prompt.schema:
+        named = {"name": "reply", "schema": prompt.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": named}
     return Request(f"{endpoint.url}/chat/completions", _bearer(endpoint), body)
 
 
@@ -44,13 +54,13 @@ def _openai_reply(body: Any) -> Reply:
     return Reply(text, *_counts(body, "prompt_tokens", "completion_tokens"))
 
 
-def _anthropic_request(endpoint: Endpoint, system: str, user: str) -> Request:
+def _anthropic_request(endpoint: Endpoint, prompt: Prompt) -> Request:
     headers = _bearer(endpoint) | {"anthropic-version": _ANTHROPIC_VERSION}
     body = {
         "model": endpoint.model,
         "max_tokens": _ANTHROPIC_MOST_TOKENS,
-        "system": system,
-        "messages": [{"role": "user", "content": user}],
+        "system": prompt.system,
+        "messages": [{"role": "user", "content": prompt.user}],
     }
     return Request(f"{endpoint.url.removesuffix('/v1')}/v1/messages", headers, body)
 

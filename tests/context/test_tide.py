@@ -183,7 +183,9 @@ async def test_an_entry_that_has_aged_is_written_again_for_its_new_size(open_tid
     [
         (TRIP, ["She flies to Lisbon.", "I booked a limousine."], "do not support"),
         (TRIP, ["She flies to Lisbon on 15 May."], "do not support"),
-        (TRIP, [TRIP[0]] * 60, "too long"),
+        (TRIP, ["She flies to Lisbon."] * 200, "too long"),
+        (TRIP, [TRIP[0]], "someone else"),
+        (CHINESE, [CHINESE[0]], "someone else"),
         (TRIP, ["The assistant said to book the hotel early."], "third person"),
         (TRIP, [], "no sentence"),
         (CHINESE, ["用户下周要去北京出差。"], "do not support"),

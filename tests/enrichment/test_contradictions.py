@@ -69,15 +69,16 @@ async def test_no_verdict_gets_round_the_guards(memory, old, new):
 
 
 @pytest.mark.parametrize(
-    "verdicts", [[], [{"n": 1, "verdict": "replaces", "outdated": "lives in Porto"}]]
+    "verdicts",
+    [[], *([{"n": 1, "verdict": "replaces", "outdated": q}] for q in ("lives in Porto", "..."))],
 )
 async def test_a_verdict_that_is_missing_or_not_about_the_pair_is_rejected(memory, model, verdicts):
     model.scripts["on_verdicts"] = lambda _: {"verdicts": verdicts}
-    await memory.add(OLD)
+    await memory.add(f"{OLD}...")
     await memory.add(NEW)
 
     assert (await memory.consolidate()).enrichment.problems
-    assert await current(memory) == [OLD, NEW]
+    assert await current(memory) == [f"{OLD}...", NEW]
 
 
 async def test_a_verdict_on_words_that_changed_meanwhile_is_dropped(memory, model):

@@ -70,6 +70,26 @@ async def test_what_is_invented_or_only_the_agents_is_left_out(memory, model):
     assert report.problems == ["facts: Model: statements that their sources do not support: 1"]
 
 
+@pytest.mark.parametrize(
+    ("lines", "fact", "is_kept"),
+    [
+        (["Hello", "> Your cat is Biscuit"], CAT, False),
+        (["> Your cat is Biscuit", "Yes"], CAT, True),
+        (["I have a cat", "> So your cat is Biscuit"], CAT, True),
+        (["> Hello", "Where is the vet?"], "Where is the vet?", False),
+    ],
+)
+async def test_a_fact_needs_more_than_a_users_message_among_its_sources(
+    memory, model, lines, fact, is_kept
+):
+    model.scripts["on_facts"] = lambda _: {"facts": [{"text": fact, "sources": [1, 2]}]}
+    await talk(memory, "s", *lines)
+
+    await memory.consolidate()
+
+    assert await derived_facts(memory) == ([fact] if is_kept else [])
+
+
 async def test_no_prompt_or_fact_crosses_a_project_or_a_visibility(memory, model):
     await talk(memory, "s", "I live in Porto", project="home")
     await talk(memory, "s", "My cat is Biscuit", agent_id="vet", private=True)

@@ -8,12 +8,14 @@ import pytest
 
 from helixmemory import Endpoint, HelixMemory, SettingsError
 from helixmemory.inference.chat import Rejected, Unavailable, chat_model
+from helixmemory.inference.chat_wire import Prompt
 from helixmemory.testing import FakeBackend
-from tests.engines.scripted_chat import Failure, ScriptedChat
-from tests.enrichment.scripts import derived_facts, talk
+from tests.engines.scripted_chat import Failure, ScriptedChat, prompt_of
+from tests.enrichment.scripts import Model, derived_facts, talk, task_of
 
 pytestmark = pytest.mark.anyio
 
+PROMPT = Prompt("rules", "数据", {"type": "object"})
 FACTS = json.dumps({"facts": [{"text": "Ana lives in Porto.", "sources": [1]}]})
 REPLIES = {
     "/v1/chat/completions": {
@@ -53,6 +55,8 @@ class Handler(BaseHTTPRequestHandler):
         ]
         self.server.seen.append((self.path, headers, body))
         status, reply = self.server.answer or (200, json.dumps(REPLIES[self.path]))
+        if self.server.to_a_schema and "response_format" in body:
+            status, reply = self.server.to_a_schema
         self.send_response(status)
         self.send_header("Content-Type", "application/json")
         self.end_headers()
@@ -65,7 +69,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.answer = [], None
+        server.seen, server.answer, server.to_a_schema = [], None, None
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -79,10 +83,11 @@ def endpoint(server, api="openai", path="/v1"):
 async def test_the_request_is_what_openais_sdk_sends(server):
     openai = pytest.importorskip("openai")
     messages = [{"role": "system", "content": "rules"}, {"role": "user", "content": "数据"}]
+    form = {"type": "json_schema", "json_schema": {"name": "reply", "schema": PROMPT.schema}}
     with openai.OpenAI(base_url=f"{server.url}/v1", api_key="secret") as client:
-        theirs = client.chat.completions.create(model="m", messages=messages)
+        theirs = client.chat.completions.create(model="m", messages=messages, response_format=form)
 
-    ours = await chat_model(endpoint(server), 0).complete("rules", "数据", 30)
+    ours = await chat_model(endpoint(server), 0).complete(PROMPT, 30)
 
     assert server.seen[0] == server.seen[1]
     openai.types.chat.ChatCompletion.model_validate(REPLIES["/v1/chat/completions"])
@@ -98,7 +103,7 @@ async def test_the_request_is_what_anthropics_sdk_sends(server, path):
             model="m", max_tokens=8192, system="rules", messages=messages
         )
 
-    ours = await chat_model(endpoint(server, "anthropic", path), 0).complete("rules", "数据", 30)
+    ours = await chat_model(endpoint(server, "anthropic", path), 0).complete(PROMPT, 30)
 
     assert server.seen[0] == server.seen[1]
     anthropic.types.Message.model_validate(REPLIES["/v1/messages"])
@@ -122,10 +127,31 @@ async def test_a_failure_names_its_cause_but_not_in_the_servers_words(server, an
     server.answer = answer
 
     with pytest.raises(kind) as failure:
-        await chat_model(endpoint(server), 0).complete("rules", "data", 30)
+        await chat_model(endpoint(server), 0).complete(PROMPT, 30)
 
     assert words in str(failure.value.message)
     assert "secret" not in str(failure.value.message)
+
+
+@pytest.mark.parametrize("refusal", [(400, "bad"), (422, "bad"), (500, "no such response_format")])
+async def test_a_server_that_refuses_a_schema_is_asked_without_one_from_then_on(server, refusal):
+    server.to_a_schema = refusal
+    model = chat_model(endpoint(server), 0)
+
+    assert [(await model.complete(PROMPT, 30)).text for _ in range(2)] == [FACTS, FACTS]
+    assert ["response_format" in body for *_, body in server.seen] == [True, False, False]
+
+
+async def test_a_refusal_of_something_else_does_not_cost_the_schema(server):
+    server.answer = (400, "no credit")
+    model = chat_model(endpoint(server), 0)
+    with pytest.raises(Unavailable):
+        await model.complete(PROMPT, 30)
+
+    server.answer = None
+    await model.complete(PROMPT, 30)
+
+    assert "response_format" in server.seen[-1][2]
 
 
 @pytest.mark.parametrize("anyio_backend", ["asyncio", "trio"])
@@ -143,6 +169,31 @@ async def test_a_list_falls_back_from_one_api_to_the_other(
             assert await derived_facts(memory) == ["Ana lives in Porto."]
     assert (report.calls, len(report.problems)) == (2, 1)
     assert registry.get_sample_value("helixmemory_llm_tokens_total", {"direction": "input"}) == 7
+
+
+async def test_each_tasks_schema_admits_a_good_reply_and_not_the_input(open_memory):
+    jsonschema = pytest.importorskip("jsonschema")
+    model, verdicts = Model({"Ana lives in Porto.": ["live in"]}, topics=["Porto"]), {}
+
+    def script(request):
+        data = json.loads(prompt_of(request, "user"))
+        form = jsonschema.Draft202012Validator(request["response_format"]["json_schema"]["schema"])
+        reply = model.answer(data)
+        for verdict in reply.get("verdicts", ()):
+            verdict.setdefault("outdated", "")
+        verdicts[task_of(data)] = form.is_valid(reply), form.is_valid(data)
+        return reply
+
+    with ScriptedChat(script) as chat:
+        options = {"enrichment": {"notes_per_topic": 1}, "tide": {"messages": 1}}
+        memory = await open_memory(llm=chat.endpoint, **options)
+        await memory.add("Ana wants to leave Porto")
+        await talk(memory, "s", "I live in Porto", "> Lovely")
+        await memory.consolidate()
+        await memory.tide.roll("s")
+
+    tasks = ("facts", "verdicts", "topics", "wiki", "digest")
+    assert verdicts == dict.fromkeys(tasks, (True, False))
 
 
 async def test_engines_are_lent_the_first_model_that_they_can_use(server, open_memory):

@@ -13,6 +13,7 @@ from helixmemory.errors import ConflictError
 from helixmemory.i18n import Message
 from helixmemory.inference.chat import Rejected
 from helixmemory.ledger.records import to_micros
+from helixmemory.lifecycle.enrichment import schemas
 from helixmemory.lifecycle.enrichment.asking import Task
 from helixmemory.lifecycle.enrichment.deriving import derived
 from helixmemory.lifecycle.enrichment.exhibits import CITING, Cited, Exhibits, is_by_agent, items_of
@@ -29,6 +30,7 @@ _SPEAKS = regex.compile(
     r"|recommended|offered|helped|advised|noted|confirmed|agreed|provided|mentioned|discussed"
     r"|(?:随后|然后|还|也|又)?(?:说|问|告诉|回答|回复|解释|建议|推荐|帮|表示|提醒|确认))"
 )
+_OWN_OPENING = regex.compile(r"(?:I|My|We|Our|मैं|मैंने|मेर[ाीे])(?:['’]\w+)? \S+ \w+|我\p{Han}{3}")
 
 _INSTRUCTIONS = f"""\
 You took part in the conversation in "messages", where your own lines have "you": true. Write your
@@ -44,14 +46,16 @@ def task_for(transcript: Transcript, day: Day) -> Task:
     messages = spread(day.messages, _MOST_MESSAGES)
     exhibits = Exhibits(messages, transcript.desk.head, _fair_share(messages))
     shown = zip(exhibits.shown(), messages, strict=True)
+    sentences = day.most_sentences or max(day.room // 100, 2)
     data = {
         "characters": day.room * 3 // 4,  # models count badly, and later messages need room too
-        "sentences": day.most_sentences or max(day.room // 100, 2),
+        "sentences": sentences,
         "messages": [item | {"you": True} if is_by_agent(each) else item for item, each in shown],
     }
     identity = (day.id, day.room, len(day.messages) // REWRITE_AFTER)
     accept = partial(_accept, transcript, day, exhibits)
-    return Task("digest", _INSTRUCTIONS, data, messages, accept, identity)
+    schema = schemas.sentences("sentences", exhibits=len(messages), most=sentences)
+    return Task("digest", _INSTRUCTIONS, data, schema, messages, accept, identity)
 
 
 def _fair_share(messages: Sequence[Memory]) -> int:
@@ -83,6 +87,8 @@ def _checked_entry(day: Day, exhibits: Exhibits, reply: str) -> str:
     names = {each.speaker for each in exhibits.memories if each.speaker and is_by_agent(each)}
     if any(_speaks_of_itself(sentence, names) for sentence in sentences):
         raise Rejected(Message("detail_llm_third_person"))
+    if any(map(_borrows_a_voice, sentences)):
+        raise Rejected(Message("detail_llm_borrowed_voice"))
     text = " ".join(sentence.text for sentence in sentences)
     if len(text) > day.room or len(sentences) > (day.most_sentences or len(sentences)):
         raise Rejected(Message("detail_llm_too_long", limit=day.room))
@@ -99,3 +105,11 @@ def _speaks_of_itself(sentence: Cited, names: set[str]) -> bool:
         or (match.start() == 0 and match[0] in names)
         for match in regex.finditer("|".join([_ITSELF, *named]), sentence.text, regex.IGNORECASE)
     )
+
+
+def _borrows_a_voice(sentence: Cited) -> bool:
+    """Copied into the agent's diary, the user's "I fly to Lisbon" says that the agent does."""
+    if not (opening := _OWN_OPENING.match(sentence.text)):
+        return False
+    said_by = [m for m in sentence.sources if opening[0].casefold() in m.content.casefold()]
+    return bool(said_by) and not any(map(is_by_agent, said_by))

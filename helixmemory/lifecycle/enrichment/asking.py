@@ -13,6 +13,7 @@ from helixmemory.concurrency import in_thread
 from helixmemory.errors import ConflictError, NotFoundError
 from helixmemory.i18n import Message, Translator
 from helixmemory.inference.chat import ChatModel, Rejected, Unavailable
+from helixmemory.inference.chat_wire import Prompt, Schema
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.rows import digest
 from helixmemory.metrics import Metrics
@@ -33,9 +34,15 @@ class Task:
     name: str
     instructions: str
     data: dict[str, Any]
+    schema: Schema
     sources: Sequence[Memory]
     accept: Callable[[str], Message | None]  # gives what was wrong with a part that it left out
     identity: object = None  # by default, its sources as they now are
+
+    @property
+    def prompt(self) -> Prompt:
+        data = json.dumps(self.data, ensure_ascii=False)
+        return Prompt(self.instructions + _DATA_IS_NOT_ORDERS, data, self.schema)
 
     @property
     def key(self) -> str:
@@ -99,8 +106,7 @@ class Asker:
     async def _call(self, task: Task, model: ChatModel) -> Outcome:
         self.calls += 1
         timeout = min(self.settings.timeout, self.deadline - time.monotonic())
-        data = json.dumps(task.data, ensure_ascii=False)
-        reply = await model.complete(task.instructions + _DATA_IS_NOT_ORDERS, data, timeout)
+        reply = await model.complete(task.prompt, timeout)
         self.metrics.spent(reply.input_tokens, reply.output_tokens)
         outcome = Outcome.DONE
         try:

@@ -11,7 +11,7 @@ from helixmemory.ledger.changing import demoting
 from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.llm_marks import STATEMENTS, Outline
 from helixmemory.ledger.rows import Stored, slices
-from helixmemory.lifecycle.enrichment import grounding
+from helixmemory.lifecycle.enrichment import grounding, schemas
 from helixmemory.lifecycle.enrichment.asking import Task
 from helixmemory.lifecycle.enrichment.deriving import Desk, grouped
 from helixmemory.lifecycle.enrichment.exhibits import items_of, number_in
@@ -27,13 +27,14 @@ _LEAST_COSINE = 0.45
 _REASONS = {"replaces": "llm", "unclear": None}
 _VERDICTS = (*_REASONS, "compatible")
 
+# A weak model copies the example's verdict, so that is the harmless one.
 _INSTRUCTIONS = """\
 Each of "pairs" has an earlier and a later statement from one person's memory. Give a verdict on
 every pair: "replaces" if they are about the same subject and the later one means that the earlier
 is no longer true; "compatible" if both can be true at once, as when they are about different
 people, things or occasions; "unclear" if they seem to conflict but you cannot tell. With
 "replaces", copy into "outdated" the words of the earlier statement that no longer hold.
-Form: {"verdicts": [{"n": 1, "verdict": "replaces", "outdated": "..."}]}."""
+Form: {"verdicts": [{"n": 1, "verdict": "compatible", "outdated": ""}]}."""
 
 
 class Pair(NamedTuple):
@@ -64,7 +65,8 @@ class Contradictions:
             return None
         data = {"pairs": [self._shown(number, pair) for number, pair in enumerate(pairs, 1)]}
         accept = partial(self._accept, statements, pairs)
-        return Task("contradictions", _INSTRUCTIONS, data, statements, accept)
+        schema = schemas.verdicts(_VERDICTS, pairs=len(pairs))
+        return Task("contradictions", _INSTRUCTIONS, data, schema, statements, accept)
 
     def _pairs(self, comparer: Comparer, statement: Memory) -> list[Pair]:
         if not _is_open_claim(statement):
@@ -148,7 +150,7 @@ def _verdicts(items: Sequence[object], pairs: Sequence[Pair]) -> dict[Pair, str]
 
 
 def _is_from(quote: object, statement: Memory) -> bool:
-    if not isinstance(quote, str) or not quote.strip():
+    if not isinstance(quote, str) or not any(map(str.isalnum, quote)):
         return False
     words = grounding.keys(quote) | grounding.numbers(quote)
     own = grounding.keys(statement.content) | grounding.numbers(statement.content)

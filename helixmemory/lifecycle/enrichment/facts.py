@@ -9,6 +9,7 @@ from helixmemory.ledger import llm_marks
 from helixmemory.ledger.changing import restating
 from helixmemory.ledger.llm_marks import MESSAGES, Outline
 from helixmemory.ledger.rows import now_micros
+from helixmemory.lifecycle.enrichment import schemas
 from helixmemory.lifecycle.enrichment.asking import Task
 from helixmemory.lifecycle.enrichment.deriving import Desk, batches, derived, grouped
 from helixmemory.lifecycle.enrichment.exhibits import (
@@ -26,6 +27,7 @@ from helixmemory.types.memory import Kind, Memory, Source
 _MESSAGES_AT_ONCE = 60
 _CHARACTERS_AT_ONCE = 12_000
 _LONGEST_MESSAGE = 8000
+_CHARACTERS_A_FACT = 30  # of its messages, at the least
 _LEAD_IN = 2  # earlier messages, without which an answer may make no sense
 
 _INSTRUCTIONS = f"""\
@@ -74,7 +76,9 @@ class Facts:
         exhibits = Exhibits([*lead_in, *messages], self._desk.head, _LONGEST_MESSAGE)
         data = {"user": next(iter(self._desk.head.names), None), "messages": exhibits.shown()}
         accept = partial(self._accept, exhibits, messages)
-        return Task("facts", _INSTRUCTIONS, data, messages, accept)
+        most = max(sum(map(len, exhibits.texts)) // _CHARACTERS_A_FACT, 1) + len(messages)
+        schema = schemas.sentences("facts", exhibits=len(exhibits.memories), most=most)
+        return Task("facts", _INSTRUCTIONS, data, schema, messages, accept)
 
     def _accept(self, exhibits: Exhibits, due: Sequence[Memory], reply: str) -> Message | None:
         facts, flaw = exhibits.all_checked(items_of(reply, "facts"))
@@ -115,8 +119,19 @@ class Facts:
 
 
 def _is_news(fact: Cited, due: Sequence[Memory]) -> bool:
-    """What only the agent said may be a memory that it was shown, or its own invention."""
-    return any(each in due for each in fact.sources) and not all(map(is_by_agent, fact.sources))
+    is_question = fact.text.endswith(("?", "？"))
+    return not is_question and any(each in due for each in fact.sources) and _is_borne_out(fact)
+
+
+def _is_borne_out(fact: Cited) -> bool:
+    """What only the agent said may be a memory that it was shown, or its own invention.
+
+    Citing someone else's message beside it is not enough. That message must have some of the
+    fact's words, or come after the agent's, as "yes" does.
+    """
+    others = (each for each in fact.sources if not is_by_agent(each))
+    has_last_word = not is_by_agent(fact.sources[-1])
+    return has_last_word or any(shared_words(fact.text, m, _LONGEST_MESSAGE) for m in others)
 
 
 def _is_as_trusted(known: Memory, new: Memory) -> bool:

@@ -9,7 +9,7 @@ from helixmemory.i18n import Message
 from helixmemory.inference.chat import Rejected
 from helixmemory.ledger.llm_marks import KNOWLEDGE, Outline
 from helixmemory.ledger.rows import digest
-from helixmemory.lifecycle.enrichment import topics
+from helixmemory.lifecycle.enrichment import schemas, topics
 from helixmemory.lifecycle.enrichment.asking import Task
 from helixmemory.lifecycle.enrichment.deriving import Desk, batches, derived
 from helixmemory.lifecycle.enrichment.exhibits import CITING, Exhibits, items_of, one_line
@@ -20,12 +20,13 @@ from helixmemory.types.scope import Scope
 
 _NOTES_ON_A_PAGE = 60
 _CHARACTERS_ON_A_PAGE = 14_000
+_SENTENCES_ON_A_PAGE = 20
 _THE_USER = ("user", "用户")
 
 _INSTRUCTIONS = f"""\
-Write the wiki page on "topic" from "notes", as at most 20 plain sentences with the most important
-first. Say each thing once, and leave out what is not about the topic. Where notes disagree, the
-later one holds.
+Write the wiki page on "topic" from "notes", as at most {_SENTENCES_ON_A_PAGE} plain sentences with
+the most important first. Say each thing once, and leave out what is not about the topic. Where
+notes disagree, the later one holds.
 {CITING}
 Form: {{"sentences": [{{"text": "...", "sources": [1, 2]}}]}}."""
 
@@ -85,7 +86,8 @@ class Pages:
         exhibits.names.append(name := topic.names[notes[0].id])
         data = {"topic": name, "notes": exhibits.shown()}
         accept = partial(self._accept, id, topic, old, exhibits)
-        return Task("wiki", _INSTRUCTIONS, data, notes, accept, (id, topic.basis))
+        schema = schemas.sentences("sentences", exhibits=len(notes), most=_SENTENCES_ON_A_PAGE)
+        return Task("wiki", _INSTRUCTIONS, data, schema, notes, accept, (id, topic.basis))
 
     def _accept(
         self, id: str, topic: _Topic, old: Memory | None, exhibits: Exhibits, reply: str

@@ -7,6 +7,7 @@ from helixmemory.i18n import Message
 from helixmemory.inference.chat import Rejected
 from helixmemory.language.terms import fold, is_unspaced, terms
 from helixmemory.ledger.llm_marks import KNOWLEDGE
+from helixmemory.lifecycle.enrichment import schemas
 from helixmemory.lifecycle.enrichment.asking import Task
 from helixmemory.lifecycle.enrichment.deriving import Desk, batches, grouped
 from helixmemory.lifecycle.enrichment.exhibits import Exhibits, items_of, number_in, one_line
@@ -50,7 +51,8 @@ class Topics:
             return None
         exhibits = Exhibits(notes, self._desk.head, LONGEST_NOTE)
         data = {"notes": exhibits.shown()}
-        return Task("topics", _INSTRUCTIONS, data, notes, partial(self._accept, exhibits))
+        schema = schemas.topics(notes=len(notes), most=_TOPICS_EACH)
+        return Task("topics", _INSTRUCTIONS, data, schema, notes, partial(self._accept, exhibits))
 
     def _accept(self, exhibits: Exhibits, reply: str) -> None:
         notes, items = exhibits.memories, items_of(reply, "notes")
