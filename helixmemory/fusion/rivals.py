@@ -15,6 +15,7 @@ Admit = Callable[[Sequence[Ranked]], list[Admitted]]
 
 _CONTENDERS = 3  # the best candidates, among which a later answer is sought
 _LEAST_SHARE = 0.3  # of the best one's relevance
+_CLOSE_SHARE = 0.8
 
 
 def newer_first(
@@ -56,9 +57,11 @@ def latest_answer_first(
         return admitted
     query = criteria.query.text
     for lifted, newer in _contenders(admitted, ranked, admit):
-        if _answers_anew(query, older, newer) and not queries.keeps_its_place(
-            entry.group.known.row, newer
-        ):
+        is_close = lifted.relevance >= _CLOSE_SHARE * entry.relevance
+        is_anew = _may_pass(newer, older) and claims.answers_anew(
+            query, older.content, newer.content, is_close=is_close
+        )
+        if is_anew and not queries.keeps_its_place(entry.group.known.row, newer):
             rest = [pair for pair in admitted if pair[1].id != newer.id or pair[0].space]
             return [(lifted._replace(relevance=entry.relevance), newer), *rest][: len(admitted)]
     return admitted
@@ -90,12 +93,11 @@ def _is_claim(memory: Memory) -> bool:
     return is_statement(memory) and len(memory.content) <= claims.LONGEST
 
 
-def _answers_anew(query: str, older: Memory, newer: Memory) -> bool:
-    is_settled = older.outranked_by == newer.id or newer.outranked_by == older.id
+def _may_pass(newer: Memory, older: Memory) -> bool:
     is_guess = newer.kind is Kind.ASSUMPTION and older.kind is not Kind.ASSUMPTION
-    if is_settled or is_guess or not (_is_claim(newer) and may_outrank(newer, older)):
+    if is_guess or newer.outranked_by == older.id or not _is_claim(newer):
         return False
-    return claims.answers_anew(query, older.content, newer.content) and not _is_spared(older, newer)
+    return may_outrank(newer, older) and not _is_spared(older, newer)
 
 
 def _stays_ahead(query: str, older: Memory, newer: Memory) -> bool:

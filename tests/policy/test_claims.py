@@ -221,7 +221,7 @@ def test_a_query_for_what_only_the_earlier_says_keeps_it_first():
     ],
 )
 def test_a_later_statement_answers_anew_only_in_kind(query, pair, expected):
-    assert answers_anew(query, *pair.split(" | ")) is expected
+    assert answers_anew(query, *pair.split(" | "), is_close=True) is expected
 
 
 def test_a_relative_date_is_read_on_its_own_day():

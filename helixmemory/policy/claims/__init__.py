@@ -69,10 +69,10 @@ def asks_for_earlier(query: str, earlier: str, later: str) -> bool:
     return pair is not None and answering.asks_for_earlier(_undated(query), pair)
 
 
-def answers_anew(query: str, earlier: str, later: str) -> bool:
+def answers_anew(query: str, earlier: str, later: str, *, is_close: bool) -> bool:
     """Of two statements that both match the query well: whether the later has another answer."""
     pair = _contrast(earlier, later)
-    return pair is not None and answering.answers_anew(_undated(query), pair)
+    return pair is not None and answering.answers_anew(_undated(query), pair, is_close)
 
 
 def share_only_a_person(earlier: str, later: str) -> bool:

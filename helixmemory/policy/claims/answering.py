@@ -24,11 +24,11 @@ def asks_for_earlier(query: Claim, pair: Contrast) -> bool:
     if pair.turns or pair.adds_to_topic or _has_other_answer(query, pair):
         return False
     is_one_deed = pair.earlier.verb == pair.later.verb != "be"
-    return not (is_one_deed and _answer(query, pair) and pair.added)
+    return not (is_one_deed and all(_answers(query, pair)))
 
 
-def answers_anew(query: Claim, pair: Contrast) -> bool:
-    """Of two claims that are not known as rivals, though a search finds both among its best."""
+def answers_anew(query: Claim, pair: Contrast, is_close: bool) -> bool:
+    """Of two claims that a search finds among its best. `is_close` if they match about equally."""
     earlier, later = pair.earlier, pair.later
     if not (rivalry.may_change(earlier) and rivalry.may_be_news(earlier, later)) or query.pasts:
         return False
@@ -36,9 +36,11 @@ def answers_anew(query: Claim, pair: Contrast) -> bool:
         return False
     if rivalry.add_up(pair) or _is_of_another(pair) or len(pair.added) > _MOST_NEW_WORDS:
         return False
-    if not _answer(query, pair):  # it asks whether the earlier holds
-        is_outcome = earlier.verb == "be" and later.pasts and earlier.subject <= later.keys
-        return pair.turns or pair.adds_to_topic or bool(is_outcome)
+    old, new = _answers(query, pair)
+    if is_close and new and not _lacks_shape(pair, old, new):
+        return True
+    if not old:  # it asks whether the earlier holds
+        return pair.turns or pair.adds_to_topic
     return _has_other_answer(query, pair) or (pair.turns and pair.is_on_point)
 
 
@@ -58,7 +60,7 @@ def _singles_out_earlier(query: Claim, pair: Contrast) -> bool:
         return len(old) > _MOST_UNMET or bool(keys(named) - pair.earlier.subject)
     if named or (any(map(is_time, old)) and any(map(is_time, pair.added))):
         return True
-    if pair.adds_to_topic and not _answer(query, pair):
+    if pair.adds_to_topic and not _answers(query, pair)[0]:
         return len(old) > _MOST_UNMET
     slots = _slots(pair.later, [word for word in pair.added if not _shape(word)])
     qualifiers = [word for word in old if word.key != pair.earlier.verb and not word.is_passive]
@@ -77,19 +79,28 @@ def _slots(claim: Claim, some: Sequence[Word]) -> set[tuple[str, str]]:
 
 
 def _is_of_another(pair: Contrast) -> bool:
-    """Of another person, or of a thing with another code."""
-    old = [word for word in pair.dropped if word.key in pair.earlier.subject]
-    new = [word for word in pair.added if word.key in pair.later.subject]
-    is_named = any(map(is_someone, old)) or any(w.is_number or _is_identifier(w) for w in old)
-    is_named = is_named or any(word.key in words_of("person") or word.owns for word in new)
-    is_narrower = not old and pair.earlier.subject < pair.later.subject and not pair.turns
-    return rivalry.differ_by_code(pair) or is_narrower or (is_named and rivalry.are_of_two(pair))
+    """Of another person, or of a thing with another code or qualifier."""
+    earlier, later = pair.earlier, pair.later
+    if rivalry.differ_by_code(pair):
+        return True
+    if not (earlier.verb and later.verb):
+        return rivalry.are_of_two(pair) and not pair.has_other_amount
+    old = [word for word in pair.dropped if word.key in earlier.subject]
+    new = [word for word in pair.added if word.key in later.subject]
+    if earlier.verb == later.verb and not pair.turns:
+        is_narrower = bool(new) and earlier.subject < later.subject
+        return is_narrower or (any(map(_is_singular, old)) and bool(new))
+    is_relative = not keys(new).isdisjoint(words_of("person"))
+    return is_relative and not (pair.shared and pair.has_other_amount)
+
+
+def _is_singular(word: Word) -> bool:
+    return is_someone(word) or word.is_number or _is_identifier(word)
 
 
 def _has_other_answer(query: Claim, pair: Contrast) -> bool:
-    """A name for a name, a time for a time, an amount for an amount, or plain words for such."""
-    old = _answer(query, pair)
-    new = [word for word in not_in(pair.added, query) if word.key != pair.later.verb]
+    """A name for a name, an amount for an amount, or plain words for plain words."""
+    old, new = _answers(query, pair)
     if not old or not new:
         return False
     if _shapes(old) & _shapes(new):
@@ -99,14 +110,21 @@ def _has_other_answer(query: Claim, pair: Contrast) -> bool:
     return not pair.later.has("many", "conjunction") or pair.earlier.has("many")
 
 
+def _lacks_shape(pair: Contrast, old: Sequence[Word], new: Sequence[Word]) -> bool:
+    """ "Is a ThinkPad" is not answered anew by "is covered in stickers"."""
+    is_one_deed = pair.earlier.verb == pair.later.verb != "be"
+    return bool(_shapes(old)) and _shapes(old).isdisjoint(_shapes(new)) and not is_one_deed
+
+
 def _asked(words: Sequence[Word], query: Claim) -> list[Word]:
     unasked = not_in(words, query)
     return [word for word in words if word not in unasked and word.key not in words_of("tool")]
 
 
-def _answer(query: Claim, pair: Contrast) -> list[Word]:
-    """What the earlier says that neither the query nor the later does."""
-    return [word for word in not_in(pair.dropped, query) if word.key != pair.earlier.verb]
+def _answers(query: Claim, pair: Contrast) -> tuple[list[Word], list[Word]]:
+    """What each says, beyond its verb, that neither the query nor the other does."""
+    old = [word for word in not_in(pair.dropped, query) if word.key != pair.earlier.verb]
+    return old, [word for word in not_in(pair.added, query) if word.key != pair.later.verb]
 
 
 def _shapes(words: Iterable[Word]) -> set[str]:

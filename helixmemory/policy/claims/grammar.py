@@ -11,6 +11,8 @@ _PAST_AUXILIARIES = frozenset(["was", "were", "had", "did"])
 _NOT_VERBS = frozenset(["children", "people", "men", "women", "feet", "teeth", "mice", "wives"])
 _BEFORE_ADJECTIVE = frozenset(["be", "a", "the", "'s", "get"])
 _FINITE_BE = frozenset(["am", "is", "are", "was", "were"])
+_PRESENT_BE = frozenset(["am", "is", "are", "be"])
+_QUESTION_OPENERS = frozenset(["what", "which", "who", "where", "how", "is", "are", "am"])
 _STATES = frozenset(["married", "engaged", "hired", "use"])
 _UNCHANGING = frozenset(["shut", "set", "reset", "put", "cut", "run", "read", "split", "rebuilt"])
 _FRIGHTENING = frozenset(["scare", "scares", "frighten", "frightens", "terrify", "terrifies"])
@@ -88,10 +90,14 @@ def user_as_self(tokens: list[Token]) -> list[Token]:
 def count_past(tokens: Sequence[Token]) -> int:
     """How many verbs are in the past. What "has been so for years" still holds."""
     count, previous, in_object = 0, "", False
+    raws = [token.raw.lower() for token in tokens]
+    is_asked = bool(raws) and raws[0] in _QUESTION_OPENERS and not _PRESENT_BE.isdisjoint(raws)
     goes_on = any(token.key in keys_of("since for") for token in tokens)
     for at, token in enumerate(tokens):
         if token.raw.lower() in _PAST_AUXILIARIES:
             count += 1
+        elif is_asked:  # "where is it kept?"
+            continue
         elif _is_participle(token) and previous not in _BEFORE_ADJECTIVE and not in_object:
             is_perfect = previous == "have" and (goes_on or token.raw == "got")
             is_verb = (bool(previous) or token.key in words_of("verb")) and not _ends_phrase(
