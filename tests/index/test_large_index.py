@@ -41,11 +41,12 @@ def test_the_scan_of_sign_bits_keeps_small_differences_in_the_words(monkeypatch)
         def embed(self, texts, role="document"):
             return [Embedding(np.full(16, 0.25, np.float32)) for _ in texts]
 
-    texts = [f"tea {number} {'leaf ' * (number % 50)}" for number in range(400)]
-    texts += [f"other {number}" for number in range(600)]
-    exact = Shelf(Alike()).add(*texts)
+    best = [f"tea {number}" for number in range(5)]
+    near = [f"tea {number} leaf" for number in range(400)]
+    others = [f"other {number} {'leaf ' * 20}" for number in range(600)]
     monkeypatch.setattr(table, "SCANNED_EXACTLY", 500)
-    assert Shelf(Alike()).add(*texts).find("tea")[:8] == exact.find("tea")[:8]
+    shelf = Shelf(Alike()).add(*near[:200], *best, *near[200:], *others)
+    assert sorted(shelf.find("tea")[:5]) == best
 
 
 def test_postings_sorted_in_halves_are_all_found(monkeypatch):
