@@ -196,10 +196,11 @@ async def test_a_derived_fact_is_not_merged_into_one_that_may_go_before_it(plain
 
 
 async def test_a_timeline_has_what_was_replaced_on_the_same_day_but_no_twin(plain):
-    jobs = ["Ines works at Norva", "Ines works at Brill"]
+    jobs = ["Ines works at Norva", "Ines now works at Brill"]
     await plain.add_many(NewMemory(content=text, occurred_at="2024-06-01") for text in jobs)
     await merged_twins(plain)
 
     lines = [await plain.lifecycle.timeline(entity) for entity in ("Ines", "Biscuit", "?!")]
 
     assert [[each.content for each in line] for line in lines] == [jobs, [CAT], []]
+    assert lines[0][0].superseded_by == lines[0][1].id
