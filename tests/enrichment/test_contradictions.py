@@ -47,7 +47,8 @@ async def test_compatible_statements_stay_and_are_judged_once(memory):
 
 
 async def test_in_doubt_both_stay_and_the_newer_ranks_first(memory, model):
-    model.scripts["on_verdicts"] = lambda _: {"verdicts": [{"n": 1, "verdict": "unclear"}]}
+    verdict = {"n": 1, "verdict": "unclear", "outdated": OLD}
+    model.scripts["on_verdicts"] = lambda _: {"verdicts": [verdict]}
     old, new = await memory.add(OLD), await memory.add(NEW)
 
     await memory.consolidate()
@@ -70,7 +71,12 @@ async def test_no_verdict_gets_round_the_guards(memory, old, new):
 
 @pytest.mark.parametrize(
     "verdicts",
-    [[], *([{"n": 1, "verdict": "replaces", "outdated": q}] for q in ("lives in Porto", "..."))],
+    [
+        [],
+        [{"n": 1, "verdict": "replaces", "outdated": "lives in Porto"}],
+        [{"n": 1, "verdict": "replaces", "outdated": "..."}],
+        [{"n": 1, "verdict": "unclear", "outdated": ""}],
+    ],
 )
 async def test_a_verdict_that_is_missing_or_not_about_the_pair_is_rejected(memory, model, verdicts):
     model.scripts["on_verdicts"] = lambda _: {"verdicts": verdicts}

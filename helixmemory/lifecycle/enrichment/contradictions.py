@@ -32,8 +32,8 @@ _INSTRUCTIONS = """\
 Each of "pairs" has an earlier and a later statement from one person's memory. Give a verdict on
 every pair: "replaces" if they are about the same subject and the later one means that the earlier
 is no longer true; "compatible" if both can be true at once, as when they are about different
-people, things or occasions; "unclear" if they seem to conflict but you cannot tell. With
-"replaces", copy into "outdated" the words of the earlier statement that no longer hold.
+people, things or occasions; "unclear" if they seem to conflict but you cannot tell. Unless
+they are compatible, copy into "outdated" the words of the earlier statement that may not hold.
 Form: {"verdicts": [{"n": 1, "verdict": "compatible", "outdated": ""}]}."""
 
 
@@ -140,7 +140,7 @@ def _verdicts(items: Sequence[object], pairs: Sequence[Pair]) -> dict[Pair, str]
     for item in items:
         if isinstance(item, dict) and (place := number_in(item.get("n"), len(pairs))) is not None:
             verdict, pair = str(item.get("verdict")).strip().lower(), pairs[place]
-            if verdict == "replaces" and not _is_from(item.get("outdated"), pair.earlier):
+            if verdict in _REASONS and not _is_from(item.get("outdated"), pair.earlier):
                 raise Rejected(Message("detail_llm_unsupported", count=1))
             if verdict in _VERDICTS:
                 verdicts[pair] = verdict
