@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import uuid
@@ -19,6 +20,10 @@ DATABASES = {
     "sqlite": "sqlite",
     "postgres": pytest.param("postgres", marks=pytest.mark.integration),
 }
+
+
+def pytest_configure():
+    gc.set_threshold(20_000)  # by default, a tenth of the time goes to walking the libraries
 
 
 @pytest.fixture(scope="session")
