@@ -179,6 +179,16 @@ async def test_an_answer_that_the_client_began_is_recalled_for_and_captured(
     assert [m.content for m in await turns(served, user, 2)] == [QUESTION, "Heron"]
 
 
+async def test_a_copy_of_the_recall_that_was_cut_off_is_not_stored(chat, model, served, user):
+    await served.memory.add(FACT, user_id=user)
+    block = (await served.memory.recall(QUESTION, user_id=user)).text
+    model.script = [Says(f"I was told:\n{block[: block.index('Heron') + 3]}", is_cut_short=True)]
+
+    chat.ask(QUESTION)
+
+    assert [m.content for m in await turns(served, user, 2)] == [QUESTION, "I was told:"]
+
+
 async def test_a_model_that_never_stops_calling_is_stopped(chat, model):
     model.script = [Says(calls=[REMEMBER])] * 9
 

@@ -179,6 +179,7 @@ class Turn:
         # A token that is bound to an agent cannot vouch for the user.
         source = Source.AGENT if caller.agent_id else Source.USER
         asked = [] if self._history.is_answered else self._history.unanswered
+        reply = self._without_trailing_copy(reply)
         spoken = [*(("user", source, text) for text in asked), ("assistant", Source.AGENT, reply)]
         new = {
             key: NewMemory(
@@ -198,6 +199,14 @@ class Turn:
             raise
         if self._has_recalled:
             await self._memory._handle.call(self._look_ahead)
+
+    def _without_trailing_copy(self, reply: str) -> str:
+        """A model may be cut off while it copies the recall, and half a quote is not recognised."""
+        given = [self._notes.frame[0], *(line.text for line in self._notes.lines)]
+        lines = reply.splitlines(keepends=True)
+        while lines and any(each.startswith(lines[-1].strip()) for each in given):
+            lines.pop()
+        return "".join(lines).rstrip()
 
     def _look_ahead(self, store: "Runtime") -> None:
         """Does now what the next turn's first token would otherwise wait for."""
