@@ -125,7 +125,9 @@ async def test_a_process_whose_model_was_replaced_says_so(open_memory):
     await (await open_memory(embedder=Narrowed("newer"))).flush(30)
 
     async def has_noticed():
-        return (await old.search("mango")).degraded
+        result = await old.search("mango")
+        assert result.degraded
+        return result.backends["local"].status == "keywords_only"
 
     await eventually(has_noticed)
     assert contents(await old.search("mango")) == NOTES[:1]
