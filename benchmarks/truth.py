@@ -17,7 +17,19 @@ from helixmemory import HelixMemory, Memory, NewMemory
 from helixmemory.inference import load_embedder
 
 DATA = Path(__file__).with_name("data")
-PARTS = ("tuning", "held-out", "chat", "fresh", "notes", "recast", "voices", "everyday", "plain", "sealed")
+PARTS = (
+    "tuning",
+    "held-out",
+    "chat",
+    "fresh",
+    "notes",
+    "recast",
+    "voices",
+    "everyday",
+    "plain",
+    "wordy",
+    "sealed",
+)
 CROWD = 12  # pairs in one user
 _OWN_SLOT = re.compile(
     r"(?:\bI |^|我|मैं .*)(?:(?P<home>[Ll]ives? in|moved to|住在|रहता)|(?P<job>[Ww]orks? (?:at|for)))"

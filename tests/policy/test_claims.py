@@ -95,6 +95,8 @@ def test_a_loose_restatement_needs_close_vectors(pair):
         "I like smoked salmon | I like smoking salmon",
         "The dog is afraid of the cat | The dog scares the cat",
         "There is a gym in my building | I go to the gym in my building",
+        "Reference: AB 12 | Context: AB 12",
+        "Ximena heads up procurement | Ximena: procurement",
         "I work hard | I hardly work",
         "Bo makes oak tables | Bo has oak tables",
         "Forget that I like opera | I like opera",

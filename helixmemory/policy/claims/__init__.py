@@ -71,11 +71,15 @@ def asks_for_earlier(query: str, earlier: str, later: str) -> bool:
 
 def answers_anew(query: str, earlier: str, later: str, *, is_close: bool) -> bool:
     """Of two statements that both match the query well: whether the later has another answer."""
+    asked = _undated(query)
+    if not answering.may_be_outdated(asked, _undated(earlier)):
+        return False
     pair = _contrast(earlier, later)
-    return pair is not None and answering.answers_anew(_undated(query), pair, is_close)
+    return pair is not None and answering.answers_anew(asked, pair, is_close)
 
 
 def share_only_a_person(earlier: str, later: str) -> bool:
+    """As "Ana is allergic to mango" and "Ana likes green tea" do."""
     if (pair := _contrast(earlier, later)) is None:
         return True
     shares_more = any(not is_someone(word) for word in pair.shared)

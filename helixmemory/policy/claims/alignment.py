@@ -140,7 +140,7 @@ def is_and_does(one: Claim, other: Claim, spare: Sequence[Word]) -> bool:
     if state.verb != "be" or deed.verb == "be" or not state.rest or state.subject != deed.subject:
         return False
     first = state.rest[0]
-    is_quality = is_state(state) and not (first.mark or first.is_number)
+    is_quality = is_state(state) and not (first.mark or first.is_number or first.key == "all")
     return is_quality and deed.verb in keys(spare) - keys_of("stay feel")
 
 

@@ -4,6 +4,7 @@ People ask in the words that they first used, so it means little that the earlie
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from helixmemory.policy.claims import rivalry
 from helixmemory.policy.claims.contrast import Contrast, not_in
@@ -11,7 +12,8 @@ from helixmemory.policy.claims.grammar import Word
 from helixmemory.policy.claims.lexicon import words_of
 from helixmemory.policy.claims.reading import Claim, is_name, is_someone, is_time, keys
 
-_MOST_NEW_WORDS = 5
+_MOST_WORDS = 14
+_MOST_NEW_WORDS = 7
 _MOST_UNMET = 2
 
 
@@ -27,16 +29,23 @@ def asks_for_earlier(query: Claim, pair: Contrast) -> bool:
     return not (is_one_deed and all(_answers(query, pair)))
 
 
+def may_be_outdated(query: Claim, answer: Claim) -> bool:
+    """The past does not change, and a story stays true."""
+    return not (query.pasts or answer.pasts) and len(answer.words) <= _MOST_WORDS
+
+
 def answers_anew(query: Claim, pair: Contrast, is_close: bool) -> bool:
     """Of two claims that a search finds among its best. `is_close` if they match about equally."""
     earlier, later = pair.earlier, pair.later
-    if not (rivalry.may_change(earlier) and rivalry.may_be_news(earlier, later)) or query.pasts:
+    if not rivalry.may_be_news(earlier, later):
         return False
     if _looks_back(query, pair) or _singles_out_earlier(query, pair):
         return False
     if rivalry.add_up(pair) or _is_of_another(pair) or len(pair.added) > _MOST_NEW_WORDS:
         return False
     old, new = _answers(query, pair)
+    if len(earlier.words) > rivalry.MOST_WORDS_OF_STATE and not _revises(pair, old, new):
+        return False
     if is_close and new and not _lacks_shape(pair, old, new):
         return True
     if not old:  # it asks whether the earlier holds
@@ -53,6 +62,9 @@ def _looks_back(query: Claim, pair: Contrast) -> bool:
 def _singles_out_earlier(query: Claim, pair: Contrast) -> bool:
     """By a name, or by a word in whose place the later has another: "at work" and "at home"."""
     old, new = _asked(pair.dropped, query), _asked(pair.added, query)
+    is_named = any(is_name(word) and word.key in pair.earlier.subject for word in old)
+    if is_named and any(is_name(word) and word.key in pair.later.subject for word in pair.added):
+        return not pair.later.tells_of_change
     if len(old) <= len(new):
         return False
     named = [word for word in old if word.is_name or word.is_number or _is_identifier(word)]
@@ -70,7 +82,7 @@ def _singles_out_earlier(query: Claim, pair: Contrast) -> bool:
 def _slots(claim: Claim, some: Sequence[Word]) -> set[tuple[str, str]]:
     """Each by its preposition, and by the word that it is joined to."""
     found = {("after", word.mark) for word in some if word.mark}
-    for first, second in zip(claim.words, claim.words[1:], strict=False):
+    for first, second in pairwise(claim.words):
         if second.is_joined and first in some and second.key != claim.verb:
             found.add(("before", second.key))
         if second.is_joined and second in some and second.key != claim.verb:
@@ -89,12 +101,12 @@ def _is_of_another(pair: Contrast) -> bool:
     new = [word for word in pair.added if word.key in later.subject]
     if earlier.verb == later.verb and not pair.turns:
         is_narrower = bool(new) and earlier.subject < later.subject
-        return is_narrower or (any(map(_is_singular, old)) and bool(new))
+        return is_narrower or (any(map(_is_particular, old)) and bool(new))
     is_relative = not keys(new).isdisjoint(words_of("person"))
     return is_relative and not (pair.shared and pair.has_other_amount)
 
 
-def _is_singular(word: Word) -> bool:
+def _is_particular(word: Word) -> bool:
     return is_someone(word) or word.is_number or _is_identifier(word)
 
 
@@ -110,10 +122,18 @@ def _has_other_answer(query: Claim, pair: Contrast) -> bool:
     return not pair.later.has("many", "conjunction") or pair.earlier.has("many")
 
 
+def _revises(pair: Contrast, old: Sequence[Word], new: Sequence[Word]) -> bool:
+    """Long statements about one person mostly add up, so they need a plainer sign."""
+    if pair.is_of_one_name:
+        return pair.has_other_amount and "amount" in _shapes(old) & _shapes(new)
+    return pair.turns or bool(_shapes(old) & _shapes(new))
+
+
 def _lacks_shape(pair: Contrast, old: Sequence[Word], new: Sequence[Word]) -> bool:
     """ "Is a ThinkPad" is not answered anew by "is covered in stickers"."""
     is_one_deed = pair.earlier.verb == pair.later.verb != "be"
-    return bool(_shapes(old)) and _shapes(old).isdisjoint(_shapes(new)) and not is_one_deed
+    is_shaped = bool(old) and all(map(_shape, old))
+    return is_shaped and _shapes(old).isdisjoint(_shapes(new)) and not is_one_deed
 
 
 def _asked(words: Sequence[Word], query: Claim) -> list[Word]:

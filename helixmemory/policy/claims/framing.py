@@ -27,13 +27,14 @@ def _opening(tokens: Sequence[Token]) -> int:
 
 
 def _leads_in(frame: Sequence[Token], rest: Sequence[Token]) -> bool:
-    """Not "remember my birthday", nor "I know that song"."""
+    """Not "remember my birthday", "I know that song" or "reference: AB12"."""
     if all(token.key in words_of("filler") for token in frame):
         return frame[-1].key == "," or not (rest[0].is_name or rest[0].key[0].isdigit())
     is_clause = any(token.key in words_of("verb") for token in rest[1:])
     is_own = rest[0].raw.lower() in ("i", "we")
-    is_set_off = frame[-1].key == "," or (is_clause and (frame[-1].key == "that" or is_own))
-    return is_set_off and _is_aside(frame)
+    is_set_off = frame[-1].key in (",", "that") or is_own
+    is_heading = len(frame) == 2 and frame[0].key in words_of("heading") and frame[1].key == ","
+    return is_heading or (is_clause and is_set_off and _is_aside(frame))
 
 
 def _is_aside(tokens: Sequence[Token]) -> bool:

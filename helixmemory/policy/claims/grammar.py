@@ -1,24 +1,13 @@
-"""Puts tokens in one order, and leaves the words that carry meaning."""
+"""Leaves the words that carry meaning, each with its role."""
 
-from collections.abc import Sequence
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 from typing import NamedTuple
 
-from helixmemory.policy.claims.lexicon import IRREGULAR, keys_of, lexicon, words_of
-from helixmemory.policy.claims.tokens import Token, reworded
+from helixmemory.policy.claims.lexicon import words_of
+from helixmemory.policy.claims.rewriting import in_one_order
+from helixmemory.policy.claims.tense import IRREGULAR_PLURALS, is_done, is_participle
+from helixmemory.policy.claims.tokens import Token
 
-_PAST_AUXILIARIES = frozenset(["was", "were", "had", "did"])
-_NOT_VERBS = frozenset(["children", "people", "men", "women", "feet", "teeth", "mice", "wives"])
-_BEFORE_ADJECTIVE = frozenset(["be", "a", "the", "'s", "get"])
-_FINITE_BE = frozenset(["am", "is", "are", "was", "were"])
-_PRESENT_BE = frozenset(["am", "is", "are", "be"])
-_QUESTION_OPENERS = frozenset(["what", "which", "who", "where", "how", "is", "are", "am"])
-_STATES = frozenset(["married", "engaged", "hired", "use"])
-_UNCHANGING = frozenset(["shut", "set", "reset", "put", "cut", "run", "read", "split", "rebuilt"])
-_FRIGHTENING = frozenset(["scare", "scares", "frighten", "frightens", "terrify", "terrifies"])
-_AFTER_IS = frozenset(["a", "the", "not", "in", "at", "from", "really"])
-_LONGEST_OPENING = 6
-_CAUSING = frozenset(["give", "gives", "make", "makes"])
 _ASPECT = frozenset(["了", "的"])
 
 
@@ -39,288 +28,14 @@ class Word(NamedTuple):
     @property
     def is_plural(self) -> bool:
         raw = self.raw.lower()
-        return raw in _NOT_VERBS or (raw.endswith("s") and not raw.endswith(("ss", "us", "is")))
-
-
-def get_as_be(tokens: list[Token]) -> list[Token]:
-    """ "Logs get deleted" becomes "logs are deleted"."""
-    return [
-        token._replace(key="be", raw="was" if token.raw == "got" else "is")
-        if token.key == "get" and after and _is_done(after) and after.key not in _STATES
-        else token
-        for token, after in zip_longest(tokens, tokens[1:])
-    ]
-
-
-def clitic_as_verb(tokens: list[Token]) -> list[Token]:
-    """ "Mei's a nurse" and "Mei's got a cat" are not about anything of Mei's."""
-    found = list(tokens)
-    has_verb = any(token.raw in _FINITE_BE or token.raw in ("has", "have") for token in tokens)
-    for at, (token, after) in enumerate(pairwise(tokens)):
-        if token.key != "'s" or not at or tokens[at - 1].key in words_of("owner"):
-            continue
-        is_predicate = _is_participle(after) or after.raw.endswith("ing")
-        is_last_verb = not has_verb and not any(t.key in words_of("verb") for t in tokens[at + 2 :])
-        if after.raw in ("got", "been"):
-            found[at] = token._replace(key="have", raw="has")
-        elif after.key in _AFTER_IS or (is_predicate and is_last_verb):
-            found[at] = token._replace(key="be", raw="is")
-    return found
-
-
-def user_as_self(tokens: list[Token]) -> list[Token]:
-    """ "User said that they like their job" becomes "I like my job"."""
-    at = next((n for n, t in enumerate(tokens[:3]) if t.key not in words_of("light", "fresh")), 0)
-    if len(tokens) < at + 3 or tokens[at].raw.lower() != "user":
-        return tokens
-    second, third = tokens[at + 1 : at + 3]
-    is_verb = second.key in words_of("verb", "light", "fresh", "additive", "negation")
-    is_inflected = _is_participle(second) or (
-        second.raw.endswith("s") and third.key not in words_of("verb")
-    )
-    if not (is_verb or is_inflected or second.key == "'s"):
-        return tokens
-    said = [t._replace(key="i") if t.key == "they" else t for t in tokens[at + 1 :]]
-    opening = [t.key for t in said[:3]]
-    if second.key in words_of("reporting") and "i" in opening:
-        return said[opening.index("i") :]
-    return [*tokens[:at], tokens[at]._replace(key="i"), *said]
-
-
-def count_past(tokens: Sequence[Token]) -> int:
-    """How many verbs are in the past. What "has been so for years" still holds."""
-    count, previous, in_object = 0, "", False
-    raws = [token.raw.lower() for token in tokens]
-    is_asked = bool(raws) and raws[0] in _QUESTION_OPENERS and not _PRESENT_BE.isdisjoint(raws)
-    goes_on = any(token.key in keys_of("since for") for token in tokens)
-    for at, token in enumerate(tokens):
-        if token.raw.lower() in _PAST_AUXILIARIES:
-            count += 1
-        elif is_asked:  # "where is it kept?"
-            continue
-        elif _is_participle(token) and previous not in _BEFORE_ADJECTIVE and not in_object:
-            is_perfect = previous == "have" and (goes_on or token.raw == "got")
-            is_verb = (bool(previous) or token.key in words_of("verb")) and not _ends_phrase(
-                tokens, at
-            )
-            count += is_verb and not is_perfect and previous not in words_of("preposition")
-        if token.key in words_of("conjunction", "subordinator") | keys_of("i we that"):
-            in_object = False
-        elif token.key in keys_of("like dislike prefer want"):  # "prefers salted butter"
-            in_object = True
-        if token.key in _BEFORE_ADJECTIVE or token.key not in words_of(
-            "light", "fresh", "negation"
-        ):
-            previous = "be" if previous == "be" and _is_participle(token) else token.key
-    return count
-
-
-def _ends_phrase(tokens: Sequence[Token], at: int) -> bool:
-    """ "Is rate limited" and "had it serviced" have their tense already."""
-    before = [token.raw.lower() for token in tokens[max(at - 3, 0) : at]]
-    return before[-2:-1] in (["is"], ["are"], ["am"]) or "had" in before[:-1]
+        return raw in IRREGULAR_PLURALS or (
+            raw.endswith("s") and not raw.endswith(("ss", "us", "is"))
+        )
 
 
 def words(tokens: list[Token]) -> list[Word]:
-    steps = (
-        _main_clause_first,
-        _apposed,
-        _named,
-        _with_subject,
-        _active,
-        _caused,
-        _feared,
-        _located,
-    )
-    for step in steps:
-        tokens = step(tokens)
-    tokens = reworded(_by_means(_per(tokens)))
-    if any(token.key == "be" for token in tokens):
-        turned = _owner_first(_possessives(tokens))
-        tokens = reworded(turned) if turned != tokens else tokens
-    found = _content(_compared_with_to(tokens))
+    found = _content(in_one_order(tokens))
     return [word._replace(key="all") if word.key == "every" else word for word in found]
-
-
-def _per(tokens: list[Token]) -> list[Token]:
-    """ "Twice a day" and "20 euros a month" become "every day" and "every month"."""
-    found = list(tokens)
-    for at in range(1, len(tokens) - 1):
-        if tokens[at].key in ("a", "/") and tokens[at + 1].key in words_of("period"):
-            before = tokens[max(at - 3, 0) : at]
-            is_amount = any(t.key[0].isdigit() or t.raw == "twice" for t in before)
-            if is_amount and before[-1].key not in words_of("preposition"):
-                found[at] = tokens[at]._replace(key="every")
-    return found
-
-
-def _compared_with_to(tokens: list[Token]) -> list[Token]:
-    """ "Like A more than B" and "prefer A over B" become "prefer A to B"."""
-    keys = [token.key for token in tokens]
-    if "like" in keys and "than" in keys and keys[keys.index("than") - 1] in ("more", "better"):
-        tokens = [Token("prefer", "", -1) if t.key == "like" else t for t in tokens]
-        del tokens[keys.index("than") - 1]
-    elif "prefer" not in keys:
-        return tokens
-    return [Token("to", "", -1) if t.key in ("over", "than", "instead") else t for t in tokens]
-
-
-def _is_participle(token: Token) -> bool:
-    raw = token.raw.lower()
-    if token.is_name or raw in _NOT_VERBS or raw in ("goes", "named", "called", "based"):
-        return False
-    return raw in IRREGULAR or (len(raw) > 3 and raw.endswith("ed") and not raw.endswith("eed"))
-
-
-def _is_done(token: Token) -> bool:
-    """After "be" or "get". "Scared" is a trait, and "shut" has no ending to show."""
-    return token.raw in _UNCHANGING or (
-        _is_participle(token) and token.key not in words_of("trait")
-    )
-
-
-def _with_subject(tokens: list[Token]) -> list[Token]:
-    """ "Lives in Oslo" is about the user."""
-    rest = [token for token in tokens[:4] if token.key not in words_of("fresh", "additive")]
-    if len(rest) < 2:
-        return tokens
-    first, second = rest[:2]
-    raw = first.raw.lower()
-    is_verb = first.key in words_of("verb") or first.key == "do"
-    is_inflected = raw.endswith("s") or _is_participle(first) or raw in ("would", "can")
-    is_noun = first.key in words_of("nounlike") and second.key in words_of("verb")
-    is_bare = (is_verb and is_inflected and not is_noun) or (raw, second.key) == ("no", "longer")
-    return [Token("i", "", -1), *tokens] if is_bare or first.key in words_of("trait") else tokens
-
-
-def _main_clause_first(tokens: list[Token]) -> list[Token]:
-    """ "While I cook, I sing" becomes "I sing while I cook"."""
-    keys = [token.key for token in tokens]
-    if len(keys) < 4 or ";" in keys or keys.count(",") > 1:
-        return tokens
-    is_regular = keys[0] == "every" and not words_of("time").isdisjoint(keys[1:3])
-    if not (is_regular or keys[0] in words_of("subordinator", "preposition") or keys[0] == "if"):
-        return tokens
-    if "," in keys:
-        at = keys.index(",")
-        return [*tokens[at + 1 :], *tokens[:at]]
-    for at in range(2, min(len(keys) - 1, _LONGEST_OPENING)):
-        is_subject = keys[at] in ("i", "we") or (
-            keys[at] == "the" and keys[at - 1] in words_of("time")
-        )
-        if is_subject and keys[at - 1] not in words_of("preposition"):
-            return [*tokens[at:], *tokens[:at]]
-    return tokens
-
-
-def _apposed(tokens: list[Token]) -> list[Token]:
-    """ "Ines, my daughter, is" becomes "my daughter Ines is"."""
-    commas = [at for at, token in enumerate(tokens) if token.key == ","]
-    is_aside = len(commas) > 1 and commas[0] == 1 and 4 < commas[1] < 7 and tokens[3].key == "'s"
-    if not is_aside or tokens[0].key in lexicon().known:
-        return tokens
-    return [*tokens[2 : commas[1]], tokens[0]._replace(is_name=True), *tokens[commas[1] + 1 :]]
-
-
-def _located(tokens: list[Token]) -> list[Token]:
-    """ "There is A in B" becomes "B has A"."""
-    keys = [token.key for token in tokens]
-    at = next((place for place, key in enumerate(keys) if key in ("in", "on", "at")), 0)
-    if keys[:2] != ["there", "be"] or not at or not _is_noun_phrase(tokens[at + 1 :]):
-        return tokens
-    if keys[-1] in words_of("time") or keys[-1][0].isdigit() or keys[-1].startswith("@"):
-        return tokens
-    return [*tokens[at + 1 :], Token("have", "", -1), *tokens[2:at]]
-
-
-def _named(tokens: list[Token]) -> list[Token]:
-    """In "a dog called Max", nobody makes a call."""
-    for at, token in enumerate(tokens[:-1]):
-        is_thing = any(each.key == "a" for each in tokens[max(at - 3, 1) : at])
-        if token.raw == "called" and is_thing and tokens[at + 1].is_name:
-            return [*tokens[:at], token._replace(key="name"), *tokens[at + 1 :]]
-    return tokens
-
-
-def _by_means(tokens: list[Token]) -> list[Token]:
-    """ "Use A to do B" becomes "do B with A"."""
-    keys = [token.key for token in tokens]
-    if "use" not in keys[:2] or "to" not in keys:
-        return tokens
-    use, to = keys.index("use"), keys.index("to")
-    means, deed = tokens[use + 1 : to], tokens[to + 1 :]
-    if _is_noun_phrase(means) and _is_noun_phrase(deed):
-        return [*tokens[:use], *deed, Token("with", "", -1), *means]
-    return tokens
-
-
-def _active(tokens: list[Token]) -> list[Token]:
-    """ "B is not led by A" becomes "A not led B"."""
-    keys = [token.key for token in tokens]
-    if "by" not in keys or "be" not in keys[: keys.index("by")]:
-        return tokens
-    be, by = keys.index("be"), keys.index("by")
-    verb = be + 1 + (keys[be + 1] == "not")
-    agent = tokens[by + 1 :]
-    if not (be and tokens[be].raw in _FINITE_BE and _is_done(tokens[verb])):
-        return tokens
-    if keys[verb] in keys_of("employ power") or not _is_noun_phrase(agent):
-        return tokens
-    if agent[0].key[0].isdigit() or agent[-1].key in words_of("time"):
-        return tokens
-    return [*agent, *tokens[be + 1 : verb + 1], *tokens[:be], *tokens[verb + 1 : by]]
-
-
-def _caused(tokens: list[Token]) -> list[Token]:
-    """ "A gives me B" and "A makes me B" become "I get B from A"."""
-    for at, token in enumerate(tokens[:-2]):
-        if token.raw in _CAUSING and at and tokens[at + 1].raw in ("me", "us"):
-            get, source = Token("get", "", -1), Token("from", "", -1)
-            return [tokens[at + 1], get, *tokens[at + 2 :], source, *tokens[:at]]
-    return tokens
-
-
-def _feared(tokens: list[Token]) -> list[Token]:
-    """ "A scares B" becomes "B is afraid of A"."""
-    for at, token in enumerate(tokens):
-        if token.raw in _FRIGHTENING and at:
-            afraid = [Token(key, "", -1) for key in ("be", "fear", "of")]
-            return [*tokens[at + 1 :], *afraid, *tokens[:at]]
-    return tokens
-
-
-def _possessives(tokens: list[Token]) -> list[Token]:
-    """ "The A of B is" becomes "B's A is"."""
-    at = next(place for place, token in enumerate(tokens) if token.key == "be")
-    return [*_possessive(tokens[:at]), tokens[at], *_possessive(tokens[at + 1 :])]
-
-
-def _possessive(phrase: list[Token]) -> list[Token]:
-    keys = [token.key for token in phrase]
-    at = next((place for place, key in enumerate(keys) if key in ("of", "for")), 0)
-    owned, owner = phrase[1:at], phrase[at + 1 :]
-    if at and keys[0] == "the" and _is_noun_phrase(owned) and _is_noun_phrase(owner):
-        return [*owner, Token("'s", "", -1), *owned]
-    return phrase
-
-
-def _owner_first(tokens: list[Token]) -> list[Token]:
-    """ "Ana is my manager" becomes "my manager is Ana"."""
-    keys = [token.key for token in tokens]
-    at = keys.index("be")
-    before, after = tokens[:at], tokens[at + 1 :]
-    if "'s" in keys[at:] and "'s" not in keys[:at] and all(map(_is_noun_phrase, (before, after))):
-        first = before[0]
-        is_name = first.raw.istitle() and first.key not in lexicon().known
-        return [*after, tokens[at], first._replace(is_name=first.is_name or is_name), *before[1:]]
-    return tokens
-
-
-def _is_noun_phrase(tokens: Sequence[Token]) -> bool:
-    others = words_of("preposition", "conjunction", "negation")
-    return bool(tokens) and not any(
-        each.key in others or each.key in ("be", ",") for each in tokens
-    )
 
 
 def _content(tokens: list[Token]) -> list[Word]:
@@ -338,7 +53,7 @@ def _content(tokens: list[Token]) -> list[Word]:
         elif _carries_meaning(token, following, light):
             is_joined = bool(found) and previous in (found[-1].key, "'s")
             is_definite = previous in ("the", "'s", "a")
-            is_passive = previous == "be" and _is_done(token)
+            is_passive = previous == "be" and is_done(token)
             found.append(
                 Word(key, token.raw, token.is_name, mark, is_joined, False, is_definite, is_passive)
             )
@@ -355,6 +70,6 @@ def _carries_meaning(token: Token, following: Token | None, light: frozenset[str
     if following is None:
         return token.key == "a" or not (token.key in light or token.key in _ASPECT)
     if token.key == "have":
-        is_perfect = _is_participle(following) and following.key in words_of("verb", "change")
+        is_perfect = is_participle(following) and following.key in words_of("verb", "change")
         return not (is_perfect or following.key in words_of("fresh") or following.raw == "been")
     return token.key not in light and token.key != "," and token.key not in _ASPECT

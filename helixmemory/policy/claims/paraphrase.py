@@ -21,7 +21,7 @@ def is_paraphrase(one: Claim, a: Words, other: Claim, b: Words) -> bool:
         return False
     if not (_are_implied(one, a, spare_a, other, b) and _are_implied(other, b, spare_b, one, a)):
         return False
-    if keys(spare) >= SELVES or alignment.is_and_does(one, other, spare):
+    if len(keys(spare) & (SELVES | {"you"})) > 1 or alignment.is_and_does(one, other, spare):
         return False
     partnered = keys(word for i, j in pairs for word in (a[i], b[j]))
     deeds = {one.verb, other.verb} - partnered - keys_of("be happen must should will can")
@@ -48,10 +48,12 @@ def _are_implied(
         implied |= {"must", "should"}
     if other.dates and not other.pasts:  # "is on 3 May"
         implied.add("will")
-    if other.verb in keys_of("play speak"):
+    if other.verb in keys_of("play speak hold fit seat"):
         implied.add("can")
     if other.verb == "be" and not is_of_someone(claim):  # "the key lives in the vault"
         implied |= words_of("placing")
+    if alignment.is_state(claim) and any(w.mark == "to" for w in claim.rest[1:2]):  # "is kind to"
+        implied.discard(claim.rest[0].key)
     return all(
         not word.is_name and (word.key in implied or _is_link(words, at, there))
         for at, word in spare.items()
@@ -59,9 +61,11 @@ def _are_implied(
 
 
 def _is_link(words: Words, at: int, there: Words) -> bool:
-    """ "Approval from Bo" is "Bo's approval", and "short and plain" is "short, plain"."""
-    if words[at].key not in ("from", "and") or not 0 < at < len(words) - 1:
+    """ "Approval from Bo" is "Bo's approval", "short and plain" "short, plain", and "one" "a"."""
+    if words[at].key not in ("from", "and", "1") or not 0 < at < len(words) - 1:
         return False
+    if words[at].key == "1":
+        return any(w.key == words[at + 1].key and w.is_definite and not w.is_plural for w in there)
     linked = (words[at - 1].key, words[at + 1].key)
     if words[at].key == "from":
         return any((y.key, x.key) == linked and y.is_joined for x, y in pairwise(there))

@@ -12,6 +12,8 @@ from helixmemory.policy.claims import grammar
 from helixmemory.policy.claims.framing import unframed
 from helixmemory.policy.claims.grammar import Word
 from helixmemory.policy.claims.lexicon import keys_of, lexicon, words_of
+from helixmemory.policy.claims.rewriting import plainly_put
+from helixmemory.policy.claims.tense import count_past
 from helixmemory.policy.claims.tokens import Token, plain, reworded, tokens
 
 SELVES = frozenset(["i", "we"])
@@ -139,13 +141,13 @@ def _as_self(found: list[Token], names: Sequence[str]) -> list[Token]:
 
 def _claim(found: list[Token]) -> Claim:
     is_english = all(token.key[0] < "\u0250" or not token.key[0].isalpha() for token in found)
-    found = grammar.get_as_be(grammar.user_as_self(grammar.clitic_as_verb(unframed(found))))
+    found = plainly_put(unframed(found))
     said = {token.key for token in reworded(found)}
     words = grammar.words(found)
     words = _without_repeated_self(words if is_english else _verb_second(_self_first(words)))
     verb_at = _verb_at(words, is_english)
     every_key = keys(words)
-    pasts = grammar.count_past(found) + ("了" in said and "chang" not in said)
+    pasts = count_past(found) + ("了" in said and "chang" not in said)
     return Claim(
         words=tuple(words),
         keys=every_key,

@@ -11,7 +11,7 @@ from helixmemory.policy.claims.reading import SELVES, Claim, is_someone, keys
 
 _CODE = re.compile(r"(?=.*\d.*\d)(?=.*[A-Za-z])(?!.*\d(?:s|th)$)[\w-]{4,}")
 _MOST_WORDS = 24
-_MOST_WORDS_OF_STATE = 7
+MOST_WORDS_OF_STATE = 7
 _MOST_NEW_WORDS = 4
 _HISTORY = 366  # days
 _ALIKE = 0.56  # the cosine that makes rivals with no other sign
@@ -32,11 +32,6 @@ def are_rivals(earlier: Claim, later: Claim, cosine: float | None) -> bool:
     if not (pair.is_on_point or pair.turns or pair.has_other_value):  # a subject proves nothing
         return False
     return (cosine or _UNMEASURED) >= _ALIKE - _EACH_SIGN * _signs(pair)
-
-
-def may_change(claim: Claim) -> bool:
-    """What may change is briefly said, and in the present. A story stays true."""
-    return len(claim.words) <= _MOST_WORDS_OF_STATE and not claim.pasts
 
 
 def may_be_news(earlier: Claim, later: Claim) -> bool:
@@ -122,8 +117,9 @@ def _multiples(claim: Claim) -> frozenset[str]:
 
 
 def _is_state(pair: Contrast) -> bool:
+    """What may change is briefly said, and in the present. A story stays true."""
     is_brief = len(pair.added) <= _MOST_NEW_WORDS + pair.later.tells_of_change
-    return is_brief and may_change(pair.earlier)
+    return is_brief and len(pair.earlier.words) <= MOST_WORDS_OF_STATE and not pair.earlier.pasts
 
 
 def _is_revision(pair: Contrast) -> bool:

@@ -34,7 +34,7 @@ def are_same(one: Claim, other: Claim, cosine: float | None) -> bool:
         return False
     if one.day != other.day and one.has("relative"):  # one that the date reader left alone
         return False
-    ways = product(*([_compared(c, form) for form in forms(c)] for c in (one, other)))
+    ways = product(_ways(one, other), _ways(other, one))
     is_free = cosine >= _VERY_CLOSE and one.is_english and other.is_english
     return any(
         _match(one, a, other, b, cosine) or (is_free and is_paraphrase(one, a, other, b))
@@ -65,6 +65,23 @@ def _match(one: Claim, a: Sequence[Word], other: Claim, b: Sequence[Word], cosin
         return True
     is_simple = one.is_english and not one.has("conjunction")
     return is_simple and _keeps_roles(a, b, pairs) and _keeps_roles(b, a, flipped(pairs))
+
+
+def _ways(claim: Claim, other: Claim) -> list[list[Word]]:
+    return [_compounded(_compared(claim, form), other) for form in forms(claim)]
+
+
+def _compounded(words: Sequence[Word], other: Claim) -> list[Word]:
+    """ "Second hand" as one word, where the other claim writes it so."""
+    found = list(words[:1])
+    for word in words[1:]:
+        whole = lexicon().key((found[-1].raw + word.raw).lower())
+        is_half = word.is_joined and word.raw.isalpha() and found[-1].raw.isalpha()
+        if is_half and whole in other.keys and word.key not in other.keys:
+            found[-1] = found[-1]._replace(key=whole, raw="", owns=word.owns)
+        else:
+            found.append(word)
+    return found
 
 
 def _compared(claim: Claim, words: Sequence[Word]) -> list[Word]:
