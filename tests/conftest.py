@@ -44,23 +44,23 @@ def _no_settings_of_the_developer(tmp_path_factory):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """The engines' tests are the slowest, so they go first, and the rest fill the gaps."""
+    """The longest groups go first, so that no worker is left to run one alone at the end."""
     for item in items:
         if not item.get_closest_marker("xdist_group"):
             item.add_marker(pytest.mark.xdist_group(_group(item)))
         if item.path.parent.name == "stack":
             item.add_marker(pytest.mark.disruptive)
-    items.sort(key=lambda item: not _is_on_a_real_engine(item))
+    items.sort(key=lambda item: not _is_integration_in(item, "engines", "server"))
 
 
-def _is_on_a_real_engine(item):
-    return item.path.parent.name == "engines" and item.get_closest_marker("integration")
+def _is_integration_in(item, *folders):
+    return item.path.parent.name in folders and item.get_closest_marker("integration")
 
 
 def _group(item):
     """One worker runs all of a file, and all the files that share an engine's server."""
     for engine in SHARED_SERVERS:
-        if engine in item.path.stem and _is_on_a_real_engine(item):
+        if engine in item.path.stem and _is_integration_in(item, "engines"):
             return engine
     return f"{item.path.parent.name}.{item.path.stem}"
 
