@@ -27,5 +27,5 @@ async def only_a_restatement_is_merged(lab: Lab) -> None:
 )
 async def a_change_ends_only_what_it_plainly_replaces(lab: Lab) -> None:
     staying = ["Ana lives in Porto with Bo", "Ana moved to Ghent"]
-    staying += ["Cy works at Lidl", "Cy now works at Norva too"]
+    staying += ["Cy works at Lidl", "Cy works at Norva now too"]
     lab.expect("current memories", await _kept(lab, "Ana lives in Porto", *staying), staying)
