@@ -10,6 +10,7 @@ import click
 from benchmarks.datasets import read_locomo
 from benchmarks.recall import quality, spending
 from benchmarks.recall.padded import SIZES
+from benchmarks.recall.real_chat import RealChat
 
 PARTS = ("gate", "time", "madial", "tokens")
 
@@ -29,8 +30,13 @@ def main(
     with TemporaryDirectory() as scratch:
         cache = cache or Path(scratch)
         for part in only or PARTS:
-            if part in ("gate", "time"):
-                anyio.run(quality.gate if part == "gate" else spending.time, cache, sizes)
+            if part == "gate":
+                chat = RealChat.read(locomo, madial) if locomo and madial else None
+                anyio.run(quality.gate, cache, sizes, chat)
+                if not chat:
+                    click.echo("\nStores of real chat were skipped: pass both data sets.")
+            elif part == "time":
+                anyio.run(spending.time, cache, sizes)
             elif part == "madial" and madial:
                 anyio.run(quality.madial, cache, madial)
             elif part == "tokens" and locomo:

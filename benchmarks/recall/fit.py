@@ -10,9 +10,9 @@ import anyio
 import click
 import numpy as np
 
-from benchmarks.datasets import read_locomo
 from benchmarks.fit.softmax import Example, fit
 from benchmarks.recall.lessons import CLUES, Lesson, lessons
+from benchmarks.recall.real_chat import RealChat
 from helixmemory.context.surfacing import gate
 from helixmemory.index.arrays import Floats
 
@@ -37,9 +37,9 @@ PURPOSES = {
         {
             "stands_out": Reason(
                 ("direct", "dialogue"),
-                "bias gap share rarest_word unspaced named_speaker asks_about_self"
-                " cosine plain_cosine crowding token_lead"
-                " share*unspaced token_lead*unspaced",
+                "bias gap share rare_words shared_words length unspaced share*unspaced"
+                " named_speaker asks_about_self only_asks generality small_talk"
+                " cosine local_cosine plain_cosine plain_cosine*length mean_token_lead",
                 6,
             ),
             "plainly_matches": Reason(("crowded",), "bias plain_share plain_cosine", 6),
@@ -47,7 +47,7 @@ PURPOSES = {
         },
         ("personal", "impersonal", "rambling"),
         gate.AT_ALL,
-        0.94,
+        0.9,
     ),
     "ask": Purpose(
         {
@@ -65,17 +65,18 @@ PURPOSES = {
     ),
 }
 # In a long dialogue, many turns are to the point without being evidence.
-_WORTH = {"dialogue": (0.5, 0.05, 0.5), "crowded": (0.3, 0.1, 0)}
+_WORTH = {"dialogue": (0.5, 0.05, 0.5), "crowded": (1, 0.1, 0)}
 _USUAL_WORTH = (1, 0.4, 1)  # of a right candidate, a wrong one beside it, and one with no right
 _STIFFNESS = 0.02
 
 
 @click.command(help=__doc__)
 @click.argument("locomo", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("madial", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--cache", type=click.Path(path_type=Path), help="Keep the stores here.")
-def main(locomo: Path, cache: Path | None) -> None:
+def main(locomo: Path, madial: Path, cache: Path | None) -> None:
     with TemporaryDirectory() as scratch:
-        found = anyio.run(lessons, cache or Path(scratch), read_locomo(locomo))
+        found = anyio.run(lessons, cache or Path(scratch), RealChat.read(locomo, madial))
     Path(str(gate.FILE)).write_text(json.dumps(fit_gate(found), indent=2) + "\n", "utf-8")
 
 

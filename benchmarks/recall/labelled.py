@@ -36,6 +36,10 @@ def _read(path: Path) -> Corpus:
     return Corpus(path.stem, items, questions)
 
 
+def for_recall(user: Corpus) -> list[Question]:
+    return [*(each for each in user.questions if each.category != "asked"), *buried(user)]
+
+
 def buried(user: Corpus) -> list[Question]:
     """Long messages: unrelated ones strung together, half of them ending in a direct need."""
     chance = random.Random(0)

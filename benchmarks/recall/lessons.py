@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.corpus import Corpus, Question
-from benchmarks.recall.labelled import buried, crowded, filler, read_users
-from benchmarks.recall.padded import SIZES, keep, kept_store, padded
+from benchmarks.recall.labelled import buried, crowded, filler, for_recall, read_users
+from benchmarks.recall.padded import SIZES, keep, kept_store, padded, padded_with_chat
+from benchmarks.recall.real_chat import RealChat
 from benchmarks.small_sets import read_small_sets
 from helixmemory import HelixMemory
 from helixmemory.context.surfacing import gate
@@ -22,13 +23,14 @@ from helixmemory.runtime.runtime import Runtime
 from helixmemory.types import inputs
 from helixmemory.types.scope import Scope
 
-_BY_WORDS = ["bias", "gap", "share", "rarest_word", "wordiness", "unspaced", "named_speaker"]
-_BY_WORDS += ["plain_share", "asks_about_self", "only_asks"]
-_BY_VECTORS = [*_BY_WORDS, "cosine", "crowding", "plain_cosine", "concern"]
+_BY_WORDS = ["bias", "gap", "share", "plain_share", "rare_words", "shared_words", "wordiness"]
+_BY_WORDS += ["length", "unspaced", "named_speaker", "asks_about_self", "only_asks"]
+_BY_VECTORS = [*_BY_WORDS, "cosine", "local_cosine", "plain_cosine", "crowding"]
+_BY_VECTORS += ["generality", "small_talk", "concern"]
 CLUES = {
     "keywords": _BY_WORDS,
     "vectors": _BY_VECTORS,
-    "tokens": [*_BY_VECTORS, "token_lead", "weakest_token"],
+    "tokens": [*_BY_VECTORS, "token_lead", "mean_token_lead", "weakest_token"],
 }
 _STORES = [
     ("en", "default", SIZES),
@@ -58,14 +60,17 @@ class _Case(NamedTuple):
     questions: Sequence[Question]
 
 
-async def lessons(cache: Path, conversations: Sequence[Corpus]) -> list[Lesson]:
+async def lessons(cache: Path, chat: RealChat) -> list[Lesson]:
     found = []
     for language, model, sizes in _STORES:
         async with kept_store(cache, language, model) as memory:
             store = await memory._handle.runtime()
             cases = [case async for case in _labelled(memory, language, sizes)]
+            # By words alone, silence among real chat would cost even the plainest matches.
+            if model != "none":
+                cases += [case async for case in _among_chat(memory, language, chat, max(sizes))]
             if language == "en" and model != "multilingual":
-                cases += [case async for case in _others(memory, conversations)]
+                cases += [case async for case in _others(memory, chat.locomo)]
             for scope, questions in cases:
                 for each in (each for each in questions if not is_pleasantry(each.text)):
                     finish = partial(_lesson, store, each, f"{language} {model} {scope.user_id}")
@@ -100,6 +105,15 @@ async def _labelled(
             needs = [each for each in user.questions if each.evidence & ids]
             others = [each for each in user.questions if not each.evidence][turn % 4 :: 4]
             yield _Case(Scope("tiny", project=project), needs + others)
+
+
+async def _among_chat(
+    memory: HelixMemory, language: str, chat: RealChat, largest: int
+) -> AsyncIterator[_Case]:
+    """Not for `ask`: the chat may answer what is labelled as having no answer."""
+    for user_id in (await padded_with_chat(memory, language, "fit", chat, largest)).values():
+        for user in read_users(language, "fit"):
+            yield _Case(Scope(user_id, project=user.name), for_recall(user))
 
 
 async def _others(memory: HelixMemory, conversations: Sequence[Corpus]) -> AsyncIterator[_Case]:

@@ -7,8 +7,9 @@ from statistics import fmean
 
 from benchmarks.corpus import Corpus, Question
 from benchmarks.datasets import read_madial
-from benchmarks.recall.labelled import buried, read_users
-from benchmarks.recall.padded import keep, kept_store, padded
+from benchmarks.recall.labelled import for_recall, read_users
+from benchmarks.recall.padded import keep, kept_store, padded, padded_with_chat
+from benchmarks.recall.real_chat import RealChat
 from benchmarks.report import Row, at_least, print_table
 from helixmemory import HelixMemory
 
@@ -16,14 +17,17 @@ WITH_TARGETS = [("en", "default"), ("zh", "multilingual")]
 _WITHOUT = [("en", "none"), ("zh", "none")]
 
 
-async def gate(cache: Path, sizes: Sequence[int]) -> None:
+async def gate(cache: Path, sizes: Sequence[int], chat: RealChat | None) -> None:
     recalled, answered = [], []
     for language, model in [*WITH_TARGETS, *_WITHOUT]:
         users = read_users(language, "held")
         async with kept_store(cache, language, model) as memory:
-            for size in sizes:
-                user_id = await padded(memory, language, size)
-                label = {"Language": language, "Model": model, "Memories": size}
+            stores = [("templates", size, await padded(memory, language, size)) for size in sizes]
+            if chat:
+                by_size = await padded_with_chat(memory, language, "held", chat, max(sizes))
+                stores += [("real chat", size, user_id) for size, user_id in by_size.items()]
+            for filler, size, user_id in stores:
+                label = {"Language": language, "Model": model, "Filler": filler, "Memories": size}
                 recalled.append(label | await _recalled(memory, user_id, users, model != "none"))
                 answered.append(label | await _answered(memory, user_id, users))
     print_table("Recall: needs that surface, and unrelated messages that get nothing", recalled)
@@ -35,7 +39,7 @@ async def _recalled(
 ) -> dict[str, object]:
     right, items = defaultdict(list), []
     for user in users:
-        for question in [*(q for q in user.questions if q.category != "asked"), *buried(user)]:
+        for question in for_recall(user):
             context = await memory.recall(question.text, user_id=user_id, project=user.name)
             ids = [hit.memory.id for hit in context.hits]
             right[question.category].append(_is_right(question, ids))

@@ -56,7 +56,7 @@ def _whole_history(conversation: Corpus) -> int:
 
 async def time(cache: Path, sizes: Sequence[int]) -> None:
     rows = []
-    async with kept_store(cache, "en", "default") as memory:
+    async with kept_store(cache, "en", "default", is_timed=True) as memory:
         for size in sizes:
             rows += await _timed(memory, await padded(memory, "en", size), size)
     print_table("Recall beside search, median ms", rows)

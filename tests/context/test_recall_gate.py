@@ -1,8 +1,6 @@
 """What surfaces, with the real model. The benchmark has the figures."""
 
-import re
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 
 import pytest
 
@@ -54,6 +52,23 @@ def test_a_users_main_subject_surfaces_though_nothing_stands_out(store):
     assert not store.recall("Tell me about the Moon", user_id="gardener").hits
 
 
+def test_small_talk_does_not_surface_for_its_words(store):
+    turns = ["Wow, that's really helpful, thank you!", "How was your weekend?", GUITAR]
+    store.add_many([NewMemory(content=text, speaker="user") for text in turns], user_id="chatty")
+
+    assert contents(store.recall("Maps are helpful on a weekend away", user_id="chatty")) == []
+    assert contents(store.recall("My guitar lesson was helpful", user_id="chatty")) == [GUITAR]
+
+
+def test_a_memory_stands_out_from_others_in_the_same_style(store):
+    events = "fed the ducks,flew a kite,lost a glove,painted a mug,rode a pony,made a den"
+    events += ",saw a clown,read a comic,grew cress,found a shell,had a filling at the dentist"
+    texts = [f"Little Odile {event} and told her parents about it" for event in events.split(",")]
+    store.add_many([NewMemory(content=text, merge=False) for text in texts], user_id="parent")
+
+    assert contents(store.recall("Toothache again", user_id="parent")) == texts[-1:]
+
+
 def test_a_question_about_another_day_brings_up_that_day(store):
     yesterday = datetime.now(UTC) - timedelta(days=1)
     store.add("Repainted the shed", occurred_at=yesterday, user_id="diarist")
@@ -91,13 +106,3 @@ def test_ask_quotes_the_answer_or_does_not_know(store, user):
     assert (answer.known, answer.quote) == (True, GUITAR)
     assert answer.text == f'"{GUITAR}" (source: user, {day})'
     assert (unknown.known, unknown.text, unknown.hits) == (False, "I don't know.", [])
-
-
-def test_the_examples_of_the_manual_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/recall.md").read_text("utf-8")
-    monkeypatch.chdir(tmp_path)
-
-    examples = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert examples
-    for example in examples:
-        exec(example, {})

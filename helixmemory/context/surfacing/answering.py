@@ -4,7 +4,7 @@ from helixmemory.context.surfacing import gate
 from helixmemory.context.surfacing.excerpts import from_best_sentence
 from helixmemory.fusion.hits import confirm_all
 from helixmemory.fusion.reader import Ranking
-from helixmemory.policy.quoting import Quote, shortened
+from helixmemory.policy.quoting import Quote, is_within, shortened
 from helixmemory.runtime.runtime import Runtime
 from helixmemory.types.context import Answer
 from helixmemory.types.results import Hit
@@ -29,6 +29,6 @@ def answer(store: Runtime, ranking: Ranking) -> Answer:
 
 def _words(hit: Hit, question: str) -> str:
     passage = hit.passage.strip()
-    if shortened(passage, _QUOTED_TOKENS) == passage:
+    if is_within(passage, _QUOTED_TOKENS):
         return passage
     return shortened(from_best_sentence(passage, question), _QUOTED_TOKENS)

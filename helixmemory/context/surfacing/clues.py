@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from helixmemory.context.surfacing.concerns import Concerns, unit
+from helixmemory.context.surfacing.examples import Examples, unit
 from helixmemory.fusion.scoring import Scores
 from helixmemory.fusion.scoring.codes import LoadCodes, codes_of
 from helixmemory.fusion.scoring.tokens import QueryTokens
@@ -20,7 +20,11 @@ from helixmemory.language.terms import is_unspaced, terms
 
 _MOST_TOKENS = 96
 _CROWD = 10  # a memory stands out if it is ahead of this many others
+_NEIGHBOURS = 8
 _AGREEMENT_OF_STRANGERS = 0.15
+_SHORT_BYTES = 55
+_LONG_BYTES = 550
+_UNSEEN_NEIGHBOURS = 2
 _UNSEEN_VECTORS = 8
 _UNSEEN_SLOTS = 20
 _ROLES = frozenset(["user", "assist", "system", "agent", "tool", "human", "ai", "bot", "model"])
@@ -39,20 +43,20 @@ class Clues:
 
     bias = 1.0
 
-    def __init__(self, scores: Scores, concerns: Concerns | None, load_codes: LoadCodes) -> None:
+    def __init__(self, scores: Scores, examples: Examples | None, load_codes: LoadCodes) -> None:
         self._scores = scores
         self._of = scores.measured.of
         self._slots = scores.measured.slots
         self._view = scores.survey.view
         self._search = scores.survey.search
         self._query = self._search.query
-        self._concerns = concerns if self._search.probe else None
+        self._examples = examples if self._search.probe else None
         self._load_codes = load_codes
-        self._tokens = self._concerns and QueryTokens.of(self._search, _MOST_TOKENS)
+        self._tokens = self._examples and QueryTokens.of(self._search, _MOST_TOKENS)
 
     @property
     def profile(self) -> Profile:
-        return "tokens" if self._tokens else "vectors" if self._concerns else "keywords"
+        return "tokens" if self._tokens else "vectors" if self._examples else "keywords"
 
     def table(self, names: list[str]) -> Floats:
         """A row for each clue, and a column for each candidate. `a*b` is a product."""
@@ -85,19 +89,29 @@ class Clues:
     def _held(self) -> Mask:
         return self._search.keywords.by_term(self._slots) > 0
 
-    @cached_property
-    def rarest_word(self) -> Floats:
-        """1 if it shares a word with the message that no other memory has."""
+    @property
+    def rare_words(self) -> Floats:
+        """1 for a shared word that no other memory has. Many common ones add up to little."""
         keywords = self._search.keywords
         rarities = keywords.weights * sum(keywords.rarities.values())
-        held = self._held * rarities[:, None]
         most = math.log((self._view.totals.slots + _UNSEEN_SLOTS) / 1.5)
-        return np.asarray(np.minimum(held.max(axis=0, initial=0) / most, 1))
+        return np.asarray(np.sqrt((rarities / most) ** 3 @ self._held))
+
+    @property
+    def shared_words(self) -> Floats:
+        """Rare or not. Two long texts share many by chance."""
+        return np.asarray(np.log1p(self._held.sum(axis=0)))
 
     @property
     def wordiness(self) -> float:
         """The more words, the more of them match by chance."""
         return math.log1p(len(self._search.keywords.rarities))
+
+    @cached_property
+    def length(self) -> float:
+        """From 0 for one short sentence. In bytes, which are much alike in every script."""
+        size = min(max(len(self._query.text.encode()), _SHORT_BYTES), _LONG_BYTES)
+        return math.log(size / _SHORT_BYTES)
 
     @cached_property
     def unspaced(self) -> float:
@@ -150,20 +164,33 @@ class Clues:
         """After subtracting the mean of the user's vectors."""
         return np.maximum(self._of("vector"), self._of("question_vector"))
 
-    @cached_property
+    @property
+    def local_cosine(self) -> Floats:
+        """After subtracting the mean of its closest others: a style or a name that they share."""
+        others = self._likeness_to_others.copy()
+        np.fill_diagonal(others, -1)
+        closest = np.argsort(-others, axis=1)[:, : min(_NEIGHBOURS, len(others) - 1)]
+        total = self._vectors[closest].sum(axis=1) + _UNSEEN_NEIGHBOURS * self._mean
+        centres = total / (closest.shape[1] + _UNSEEN_NEIGHBOURS)
+        cosines = np.vecdot(unit(self._vectors - centres), unit(self._message - centres))
+        return np.asarray(cosines * self._has_vector)
+
+    @property
     def crowding(self) -> Floats:
         """How like its closest others it is. Among many alike, one is close to anything by luck."""
-        totals = self._view.totals
-        own = unit(self._vectors - totals.vector_sum / (totals.vectors + _UNSEEN_VECTORS))
-        own *= self._vectors.any(axis=1, keepdims=True)
-        closest = _best_first(own @ own[:DEPTH].T, padding=0)
+        closest = _best_first(self._likeness_to_others, padding=0)
         return np.asarray(closest[:, 2:_CROWD].mean(axis=1))
 
-    @cached_property
+    @property
     def token_lead(self) -> Floats:
         """For some token of the message, by how much it matches better than the crowd does."""
-        crowd = _best_first(self._closest[:, :DEPTH], _AGREEMENT_OF_STRANGERS)[:, _CROWD, None]
-        return np.asarray((self._closest - crowd).max(axis=0))
+        return np.asarray(self._token_leads.max(axis=0))
+
+    @property
+    def mean_token_lead(self) -> Floats:
+        """The same over all its tokens, the rare ones above all."""
+        assert self._tokens
+        return np.asarray(self._tokens.weights @ np.maximum(self._token_leads, 0))
 
     @cached_property
     def weakest_token(self) -> Floats:
@@ -173,21 +200,51 @@ class Clues:
     @cached_property
     def plain_cosine(self) -> Floats:
         """With no mean subtracted, which would hide a user's main subject."""
-        concerns, message = self._meaning
-        return concerns.likeness(self._vectors @ message)
+        return self._known.likeness(self._vectors @ self._message)
+
+    @property
+    def generality(self) -> Floats:
+        return self._known.generality(self._message)
+
+    @property
+    def small_talk(self) -> Floats:
+        return self._known.small_talk(self._vectors)
 
     @property
     def concern(self) -> Floats:
         """How surely the message is a plan, and the memory a limit, of the same kind."""
-        concerns, message = self._meaning
-        both = np.minimum(concerns.raised_by(message), concerns.limited_by(self._vectors))
-        return np.asarray(both.max(axis=1))
+        plans, limits = self._known.raised_by(self._message), self._known.limited_by(self._vectors)
+        return np.asarray(np.minimum(plans, limits).max(axis=1))
 
     @property
-    def _meaning(self) -> tuple[Concerns, Floats]:
-        assert self._concerns
+    def _known(self) -> Examples:
+        assert self._examples
+        return self._examples
+
+    @property
+    def _message(self) -> Floats:
         assert self._query.vector is not None
-        return self._concerns, self._query.vector
+        return self._query.vector
+
+    @cached_property
+    def _mean(self) -> Floats:
+        totals = self._view.totals
+        return np.asarray(totals.vector_sum / (totals.vectors + _UNSEEN_VECTORS), np.float32)
+
+    @cached_property
+    def _has_vector(self) -> Mask:
+        return np.asarray(self._view.columns.scale.take(self._slots) > 0)
+
+    @cached_property
+    def _likeness_to_others(self) -> Floats:
+        """Only to the first candidates, so that a larger budget changes nothing."""
+        own = unit(self._vectors - self._mean) * self._has_vector[:, None]
+        return np.asarray(own @ own[:DEPTH].T)
+
+    @cached_property
+    def _token_leads(self) -> Floats:
+        crowd = _best_first(self._closest[:, :DEPTH], _AGREEMENT_OF_STRANGERS)[:, _CROWD, None]
+        return np.asarray(self._closest - crowd)
 
     @cached_property
     def _vectors(self) -> Floats:

@@ -14,14 +14,14 @@ from helixmemory.fusion.reader import Ranking
 from helixmemory.language.wording import wording
 from helixmemory.ledger import given
 from helixmemory.ledger.given import Gift
-from helixmemory.policy.quoting import LINE_TOKENS, Block, Quote, shortened
+from helixmemory.policy.quoting import LINE_TOKENS, Block, Quote, is_within, shortened
 from helixmemory.runtime.runtime import Runtime
 from helixmemory.types.context import Context, RecallRequest
 from helixmemory.types.memory import Form, Memory
 from helixmemory.types.results import Hit
 from helixmemory.types.scope import Scope
 
-_LEAST_ITEM_TOKENS = 25
+_SHORT_ITEM_TOKENS = 25
 _SPARE = 4
 
 
@@ -87,6 +87,8 @@ class Composer:
             return
         said = self._said()
         for hit in hits.values():
+            if self._block.is_full:
+                return
             memory = hit.memory
             saying = Saying(memory.user_id, memory.id, memory.speaker, memory.content)
             had = self._had.get((memory.user_id, memory.id, _start(hit)))
@@ -109,7 +111,7 @@ class Composer:
         if not (chosen := gate.for_recall(self._store, ranking)):
             return []
         # Those that cannot get a place are not even read.
-        del chosen[len(self._had) + self._block.room // _LEAST_ITEM_TOKENS + _SPARE :]
+        del chosen[len(self._had) + self._block.room // _SHORT_ITEM_TOKENS + _SPARE :]
         return confirm_all(chosen, ranking.ranked, ranking.criteria, self._store.ledger.queries)
 
     def _is_the_message(self, memory: Memory) -> bool:
@@ -123,7 +125,7 @@ class Composer:
             return None
         memory, passage = hit.memory, hit.passage
         quote = Quote.of_hit(hit, self._zone, passage)
-        is_short = shortened(passage, LINE_TOKENS) == passage
+        is_short = is_within(passage, LINE_TOKENS)
         if (is_short or hit.score >= gate.IN_FULL) and self._block.add(quote):
             return _Item(quote, Gift(memory, passage=_start(hit)), hit)
         if had or is_short:

@@ -1,13 +1,13 @@
 """Finds the sentence of a passage that bears on a message."""
 
 from collections import Counter
-from functools import lru_cache
 
+from helixmemory.language.caching import text_cache
 from helixmemory.language.sentences import sentences
 from helixmemory.language.terms import terms
 
 
-@lru_cache(maxsize=8)
+@text_cache(8)
 def _asked(message: str) -> frozenset[str]:
     return frozenset(term.text for term in terms(message) if not term.is_stop)
 

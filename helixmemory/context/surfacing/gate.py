@@ -11,7 +11,7 @@ from importlib import resources
 import numpy as np
 
 from helixmemory.context.surfacing.clues import Clues, vectors_of
-from helixmemory.context.surfacing.concerns import Concerns
+from helixmemory.context.surfacing.examples import Examples
 from helixmemory.errors import ModelUnavailableError
 from helixmemory.fusion.collect import Nomination
 from helixmemory.fusion.dedupe import Group
@@ -27,7 +27,7 @@ from helixmemory.types.results import LOCAL
 
 AT_ALL = 0.25
 IN_FULL = 0.5
-ALONGSIDE = 0.1  # once one memory has passed, for others that the scorer ranks near the best
+ALONGSIDE = 0.15  # once one memory has passed, for others that the scorer ranks near the best
 ANSWERS = 0.5
 
 # In log-odds, and by judgement.
@@ -76,7 +76,7 @@ def with_clues(store: Runtime, ranked: Sequence[Ranked]) -> Iterator[tuple[list[
         by_space.setdefault(entry.space, []).append(entry)
     for entries in by_space.values():
         scores = entries[0].scores
-        yield entries, Clues(scores, _concerns_for(store, scores), store.local.codes)
+        yield entries, Clues(scores, _examples_for(store, scores), store.local.codes)
 
 
 def log_odds(clues: Clues, purpose: str) -> Floats:
@@ -110,41 +110,41 @@ def _has_faded(scores: Scores) -> Mask:
 def _limits(store: Runtime, ranking: Ranking) -> list[Ranked]:
     """What limits a plan seldom resembles it, so the search may not have nominated it."""
     own = next((entry.scores for entry in ranking.ranked if entry.space is None), None)
-    concerns = own and _concerns_for(store, own)
-    if not own or not concerns or not (ids := _unnominated_limits(own, concerns)):
+    examples = own and _examples_for(store, own)
+    if not own or not examples or not (ids := _unnominated_limits(own, examples)):
         return []
     found = filter(None, map(own.survey.resolve, ids))
     groups = [Group([Nomination(known, LOCAL, 0)]) for known in found]
     entries = rerank(groups, own.survey, store.local.codes, OwnerState.of(ranking.head))
-    clues = Clues(entries[0].scores, concerns, store.local.codes)
+    clues = Clues(entries[0].scores, examples, store.local.codes)
     odds = _weigh(clues, weights["recall"][clues.profile]["limits"])
     return _with_chances(entries, odds + standing(entries[0].scores), AT_ALL)
 
 
-def _unnominated_limits(scores: Scores, concerns: Concerns) -> list[str]:
+def _unnominated_limits(scores: Scores, examples: Examples) -> list[str]:
     view, vector = scores.survey.view, scores.survey.search.query.vector
     if vector is None or view.totals.slots <= len(scores.strength):
         return []
-    raised = concerns.raised_by(vector)
+    raised = examples.raised_by(vector)
     if raised[concern := int(raised.argmax())] < _PLAIN_PLAN:
         return []
-    levels = Probe(view, concerns.typical_limits[concern]).scan() * view.admitted
+    levels = Probe(view, examples.typical_limits[concern]).scan() * view.admitted
     levels *= view.columns.scale > 0
     levels[scores.measured.slots] = 0
     slots = highest(levels, _SCANNED)
-    limiting = concerns.limited_by(vectors_of(view.columns, slots))[:, concern]
+    limiting = examples.limited_by(vectors_of(view.columns, slots))[:, concern]
     best = slots[highest(limiting, _MOST_LIMITS, above=_PLAIN_LIMIT)]
     heads = set(view.columns.head.take(best).tolist())
     return [view.snapshot.names.ids[head] for head in sorted(heads)]
 
 
-def _concerns_for(store: Runtime, scores: Scores) -> Concerns | None:
+def _examples_for(store: Runtime, scores: Scores) -> Examples | None:
     """`None` where vectors play no part."""
     try:
-        return store.part(_concerns) if scores.survey.search.probe else None
+        return store.part(_examples) if scores.survey.search.probe else None
     except ModelUnavailableError:
         return None
 
 
-def _concerns(store: Runtime) -> Concerns | None:
-    return Concerns(store.embedder) if store.embedder else None
+def _examples(store: Runtime) -> Examples | None:
+    return Examples(store.embedder) if store.embedder else None

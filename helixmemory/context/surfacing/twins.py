@@ -5,13 +5,13 @@ Close vectors prove nothing by themselves: "5 mg" is close to "50 mg".
 
 import re
 from datetime import date
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from helixmemory.context.surfacing.clues import vectors_of
 from helixmemory.index.snapshot import Snapshot
+from helixmemory.language.caching import text_cache
 from helixmemory.language.terms import terms
 from helixmemory.language.wording import wording
 from helixmemory.policy.claims import LONGEST, Verdict, judge, read_claim
@@ -65,7 +65,7 @@ class Said:
         return round(float(first @ second), 2) or None
 
 
-@lru_cache(maxsize=4096)
+@text_cache(4096)
 def _are_twins(one: str, other: str, cosine: float | None) -> bool:
     if wording(one) == wording(other):
         return True
@@ -83,13 +83,13 @@ def _adds_nothing(told: str, new: str) -> bool:
     return _words(new) <= _words(told) and all(word in rest for word in shorter)
 
 
-@lru_cache(maxsize=4096)
+@text_cache(4096)
 def _words(text: str) -> frozenset[str]:
     """Without the pairs of characters, two of which change with every character."""
     return frozenset(term.text for term in terms(text) if not term.is_stop and term.length < 2)
 
 
-@lru_cache(maxsize=4096)
+@text_cache(4096)
 def _decisive(text: str) -> tuple[list[str], int]:
     found = _DECISIVE.findall(text)
     return sorted(filter(str.isdigit, found)), len(found)
