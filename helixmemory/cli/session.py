@@ -29,7 +29,8 @@ class Session:
         settings = load_settings(self.options)
         self.say = Translator(settings.language)
         backends = dict.fromkeys([*settings.backends, *filter(None, [also])])
-        return SyncHelixMemory(**self.options | {"backends": list(backends) if engines else []})
+        arguments: dict[str, Any] = self.options | {"backends": list(backends) if engines else []}
+        return SyncHelixMemory(**arguments)
 
     def show(self, result: object, for_people: Callable[[], object]) -> None:
         if self.wants_json:

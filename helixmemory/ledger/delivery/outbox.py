@@ -84,7 +84,8 @@ class Outbox:
         which = (outbox.c.engine == engine, outbox.c.state == DONE, outbox.c.operation == PUT)
         query = select(outbox.c.user_id).where(*which).order_by(outbox.c.number).limit(1)
         with self._database.reading() as connection:
-            return connection.scalar(query)
+            user_id: str | None = connection.scalar(query)
+        return user_id
 
     def erasures(self, user_id: str) -> dict[str, tuple[ErasureReport, int]]:
         """Each engine's answer to the user's latest erasure, and how often it has failed."""
