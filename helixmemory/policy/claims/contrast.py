@@ -65,7 +65,7 @@ def not_in(words: Sequence[Word], claim: Claim) -> list[Word]:
     return [
         word
         for word in _telling(words)
-        if word.key not in claim.keys and not has_relative(word.key, free)
+        if word.key not in claim.keys and (word.is_name or not has_relative(word.key, free))
     ]
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from helixmemory.policy.claims.grammar import Word
 from helixmemory.policy.claims.lexicon import keys_of, words_of
-from helixmemory.policy.claims.reading import Claim
+from helixmemory.policy.claims.reading import Claim, keys
 
 Words = tuple[Word, ...]
 _BE = Word("be", "")
@@ -15,7 +15,7 @@ def forms(claim: Claim) -> Iterator[Words]:
     yield claim.words
     if claim.is_english and claim.rest:
         recasts = (_as_owned, _as_role, _as_used, _as_job, _as_plain, _as_timed, _as_reordered)
-        yield from filter(None, (recast(claim) for recast in recasts))
+        yield from filter(None, (recast(claim) for recast in (*recasts, _as_traded, _as_denied)))
 
 
 def _as_owned(claim: Claim) -> Words | None:
@@ -79,6 +79,20 @@ def _as_reordered(claim: Claim) -> Words | None:
     first, both, second = claim.rest
     turned = (second._replace(mark=first.mark), both, first._replace(mark=""))
     return (*claim.words[: claim.verb_at + 1], *turned)
+
+
+def _as_traded(claim: Claim) -> Words | None:
+    """ "Tom and Ana are" as "Ana and Tom are"."""
+    if claim.verb_at == 3 and claim.words[1].key == "and" and "and" not in keys(claim.rest):
+        return (*reversed(claim.words[:3]), *claim.words[3:])
+    return None
+
+
+def _as_denied(claim: Claim) -> Words | None:
+    """ "Avoid tabs" as "do not use tabs"."""
+    if claim.verb == "avoid" and not claim.has("negation"):
+        return (*claim.words[: claim.verb_at], Word("not", ""), Word("use", ""), *claim.rest)
+    return None
 
 
 def _owning(claim: Claim, owned: Words, value: Words) -> Words:

@@ -252,6 +252,8 @@ def _owner_first(tokens: list[Token]) -> list[Token]:
     keys = [token.key for token in tokens]
     at = keys.index("be")
     before, after = tokens[:at], tokens[at + 1 :]
+    if after and (after[0].raw.endswith("ing") or not after[0].raw):  # "I am repaying my loan"
+        return tokens
     if "'s" in keys[at:] and "'s" not in keys[:at] and all(map(_is_noun_phrase, (before, after))):
         first = before[0]
         is_name = first.raw.istitle() and first.key not in lexicon().known

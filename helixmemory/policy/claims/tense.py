@@ -23,7 +23,8 @@ def count_past(tokens: Sequence[Token]) -> int:
     goes_on = any(token.key in keys_of("since for") for token in tokens)
     for at, token in enumerate(tokens):
         if token.raw.lower() in _PAST_AUXILIARIES:
-            count += raws[max(at - 2, 0) : at] not in (["have", "always"], ["has", "always"])
+            is_perfect = previous in ("have", "always") and "have" in (t.key for t in tokens[:at])
+            count += not (is_perfect and (goes_on or previous == "always"))
         elif is_asked:  # "where is it kept?"
             continue
         elif is_participle(token) and previous not in _BEFORE_ADJECTIVE and not in_object:
