@@ -22,7 +22,7 @@ def test_a_memory_is_tended_from_the_command_line(run):
 
 def test_pruning_asks_first(run, monkeypatch):
     asked = []
-    monkeypatch.setattr("click.confirm", lambda question, **_: asked.append(question))
+    monkeypatch.setattr("click.confirm", lambda question, **_: asked.append(question) or True)
     run("add", "A passing remark", "--importance", "0.01", "--kind", "fact")
 
     assert "Would delete 1" in run("prune", "--dry-run")
