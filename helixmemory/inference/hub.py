@@ -97,5 +97,7 @@ def _client() -> Iterator[Any]:
     try:
         yield huggingface_hub
     except Exception as error:  # Which HTTP library raises depends on the client's version.
-        cause = first_line(error.__cause__ or error)
-        raise ModelProblem("problem_model_download", cause=cause) from error
+        cause: BaseException = error
+        while inner := cause.__cause__ or cause.__context__:
+            cause = inner
+        raise ModelProblem("problem_model_download", cause=first_line(cause)) from error
