@@ -16,6 +16,7 @@ Admit = Callable[[Sequence[Ranked]], list[Admitted]]
 _CONTENDERS = 3  # the best candidates, among which a later answer is sought
 _LEAST_SHARE = 0.3  # of the best one's relevance
 _CLOSE_SHARE = 0.8
+_LEAST_IMPORTANCE = 0.5  # of the older one's
 
 
 def newer_first(
@@ -95,7 +96,8 @@ def _is_claim(memory: Memory) -> bool:
 
 def _may_pass(newer: Memory, older: Memory) -> bool:
     is_guess = newer.kind is Kind.ASSUMPTION and older.kind is not Kind.ASSUMPTION
-    if is_guess or newer.outranked_by == older.id or not _is_claim(newer):
+    is_aside = newer.importance < _LEAST_IMPORTANCE * older.importance
+    if is_guess or is_aside or newer.outranked_by == older.id or not _is_claim(newer):
         return False
     return may_outrank(newer, older) and not _is_spared(older, newer)
 

@@ -79,12 +79,12 @@ async def test_what_has_faded_is_still_found_and_what_is_vital_never_fades(memor
 
 
 async def test_of_two_equal_matches_the_stronger_is_first(plain):
-    await plain.add("Tea shop", importance=0.9)
-    await plain.add("Tea tray", importance=0.1)
+    await plain.add("Tea 1", importance=0.9)
+    await plain.add("Tea 2", importance=0.1)
 
     result = await plain.search("tea")
 
-    assert contents(result) == ["Tea shop", "Tea tray"]
+    assert contents(result) == ["Tea 1", "Tea 2"]
     assert result.hits[0].signals["strength"] > 0 > result.hits[1].signals["strength"]
 
 
