@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from helixmemory.context import heading
@@ -79,14 +80,10 @@ class Composer:
                 yield _Item(quote, Gift(memory, in_full=False), hit)
 
     def _found(self) -> Iterator[_Item]:
-        passing = [hit for ranking in self._rankings for hit in self._passing(ranking)]
-        hits: dict[tuple[str, str], Hit] = {}
-        for hit in sorted(passing, key=lambda hit: -hit.score):
-            hits.setdefault((hit.memory.user_id, hit.memory.id), hit)
-        if not hits:
+        if not (hits := _in_turns([self._passing(ranking) for ranking in self._rankings])):
             return
         said = self._said()
-        for hit in hits.values():
+        for hit in hits:
             if self._block.is_full:
                 return
             memory = hit.memory
@@ -144,6 +141,16 @@ class Composer:
             self._block = Block(self._asked.budget)
             return [item for item in items if item.gift in news and self._block.add(item.quote)]
         return items
+
+
+def _in_turns(lists: Sequence[Sequence[Hit]]) -> list[Hit]:
+    """One from each list in turn. A memory comes once, with its highest score."""
+    hits: dict[tuple[str, str], Hit] = {}
+    for hit in filter(None, chain.from_iterable(zip_longest(*lists))):
+        key = hit.memory.user_id, hit.memory.id
+        if key not in hits or hit.score > hits[key].score:
+            hits[key] = hit
+    return list(hits.values())
 
 
 def _start(hit: Hit) -> int:

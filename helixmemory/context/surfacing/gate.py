@@ -49,16 +49,22 @@ weights: dict[str, dict[str, dict[str, Model]]] = json.loads(FILE.read_text("utf
 
 
 def for_recall(store: Runtime, ranking: Ranking) -> list[Ranked]:
-    """Those that pass, the likeliest first, each with its chance as its relevance."""
+    """Those that pass, each with its chance as its relevance.
+
+    The scorer tells better than the gate which of several comes first, so they keep its order,
+    behind the limits that it did not find.
+    """
     weighed = []
     for entries, clues in with_clues(store, ranking.ranked):
         odds = log_odds(clues, "recall") + standing(entries[0].scores)
         is_close = (clues.gap > _FAR_BEHIND) & ~_has_faded(entries[0].scores)
         weighed += _with_chances(entries, odds, np.where(is_close, ALONGSIDE, AT_ALL))
     known = {entry.group.known.row for entry in weighed}
-    weighed += [each for each in _limits(store, ranking) if each.group.known.row not in known]
-    weighed.sort(key=lambda entry: -entry.relevance)
-    return weighed if weighed and weighed[0].relevance >= AT_ALL else []
+    limits = [each for each in _limits(store, ranking) if each.group.known.row not in known]
+    if not limits and all(entry.relevance < AT_ALL for entry in weighed):
+        return []
+    places = {entry.group.known.row: place for place, entry in enumerate(ranking.ranked)}
+    return limits + sorted(weighed, key=lambda entry: places[entry.group.known.row])
 
 
 def for_answer(store: Runtime, ranking: Ranking) -> list[Ranked]:
