@@ -1,5 +1,7 @@
 """Completes FastAPI's description of the routes, whose arguments it does not see."""
 
+import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -45,9 +47,20 @@ def describe(app: FastAPI, operations: Sequence[Operation]) -> dict[str, Any]:
         for entry in entries.values():
             entry["responses"].pop("422", None)
             entry["responses"] |= _FAILURES
-    for unused in ("HTTPValidationError", "ValidationError"):
-        schemas.pop(unused, None)
+    used = _referred(document["paths"], schemas)
+    components["schemas"] = {name: schema for name, schema in schemas.items() if name in used}
     return document
+
+
+def _referred(paths: object, schemas: dict[str, Any]) -> set[str]:
+    """FastAPI also lists its own errors and, in some versions, results as if they were inputs."""
+    used: set[str] = set()
+    unread = [paths]
+    while unread:
+        names = set(re.findall(f'"{_SCHEMAS}([^"]+)"', json.dumps(unread.pop()))) - used
+        used |= names
+        unread += [schemas[name] for name in names]
+    return used
 
 
 def description_of(operation: Operation) -> str:
