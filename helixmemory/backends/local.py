@@ -90,10 +90,12 @@ class LocalBackend:
             held = self._current(position, entry)
         return held if isinstance(held, UserIndex) else held.index
 
-    def holds(self, position: Position) -> bool:
-        """Whether there is an index already, however far behind it is."""
+    def is_level(self, position: Position) -> bool:
+        """Whether there is an index already, with every change up to `position`."""
         entry = self._entries.get(position.corpus)
-        return entry is not None and entry.held is not None and entry.epoch >= position.epoch
+        if entry is None or entry.held is None:
+            return False
+        return entry.epoch >= position.epoch and entry.change >= position.change
 
     def codes(self, rows: Sequence[int]) -> Mapping[int, bytes]:
         return self._feed.codes(rows)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from helixmemory.backends.local import Criteria
 from helixmemory.fusion.rerank import Ranked
-from helixmemory.fusion.rivals import Admitted, latest_answer_first, lift, newer_first
+from helixmemory.fusion.rivals import Admitted, latest_answer_first, newer_first
 from helixmemory.ledger.reading.queries import Queries
 from helixmemory.types.memory import Memory
 from helixmemory.types.results import Evidence, Hit
@@ -20,18 +20,14 @@ class Confirmed(NamedTuple):
 
 
 def confirm(ranked: Sequence[Ranked], criteria: Criteria, queries: Queries) -> Confirmed:
-    query, scope, filters, limit = criteria
+    _, scope, filters, limit = criteria
     admit = partial(_admit, queries, scope, filters)
     admitted: list[Admitted] = []
     seen = 0
     while some := ranked[seen : seen + limit - len(admitted)]:
         seen += len(some)
         admitted += admit(some)
-    if any(memory.outranked_by for _, memory in admitted):
-        admitted = newer_first(admitted, ranked, query.text, admit)
-    admitted = latest_answer_first(admitted, ranked, criteria, admit, queries)
-    doubtful = _ids_of_others_too(admitted, queries, scope)
-    hits = [_hit(entry, memory, doubtful) for entry, memory in admitted]
+    hits = _in_final_order(admitted, ranked, ranked, criteria, queries)
     return Confirmed(hits, refused=seen - len(hits), unseen=len(ranked) - seen)
 
 
@@ -39,17 +35,30 @@ def confirm_all(
     chosen: Sequence[Ranked], ranked: Sequence[Ranked], criteria: Criteria, queries: Queries
 ) -> list[Hit]:
     """With no cut: a newer memory that may have replaced a chosen one comes along with it."""
-    query, scope, filters, _ = criteria
-    admit = partial(_admit, queries, scope, filters)
+    admit = partial(_admit, queries, criteria.scope, criteria.filters)
     admitted = admit(chosen)
     if newer := {memory.outranked_by for _, memory in admitted} - {None}:
         newer -= {memory.id for _, memory in admitted}
         rivals = [each for each in ranked if each.group.known.id in newer and not each.space]
         admitted += admit([each._replace(relevance=chosen[-1].relevance) for each in rivals])
-        admitted = newer_first(admitted, ranked, query.text, admit)
-    admitted = latest_answer_first(admitted, chosen, criteria, admit, queries)
-    doubtful = _ids_of_others_too(admitted, queries, scope)
-    return [_hit(entry, memory, doubtful) for entry, memory in admitted]
+    return _in_final_order(admitted, chosen, ranked, criteria, queries)
+
+
+def _in_final_order(
+    admitted: list[Admitted],
+    contenders: Sequence[Ranked],
+    ranked: Sequence[Ranked],
+    criteria: Criteria,
+    queries: Queries,
+) -> list[Hit]:
+    query, scope, filters, _ = criteria
+    admit = partial(_admit, queries, scope, filters)
+    on_record = newer_first(admitted, ranked, query.text, admit)
+    order = latest_answer_first(on_record, contenders, criteria, admit, queries)
+    if order is not on_record:  # the later answer may itself be outdated
+        order = newer_first(order, ranked, query.text, admit)
+    doubtful = _ids_of_others_too(order, queries, scope)
+    return [_hit(entry, memory, doubtful) for entry, memory in order]
 
 
 def _admit(
@@ -84,7 +93,8 @@ def _hit(entry: Ranked, memory: Memory, doubtful: Collection[str]) -> Hit:
         found_by=group.found_by,
         strength=entry.scores.strength[entry.position],
         space=entry.space,
-        signals=entry.scores.explain(entry.position) | lift(entry),
+        signals=entry.scores.explain(entry.position)
+        | ({"newer": entry.gain} if entry.gain else {}),
         evidence=[Evidence(backend=backend, text=text) for backend, text in facts if text],
         duplicates=group.duplicates,
         span=entry.scores.passage(entry.position) if is_unchanged else None,

@@ -26,6 +26,7 @@ from helixmemory.index import EncodedQuery, encode_query
 from helixmemory.inference.embedder import Reranker
 from helixmemory.inference.lazy import LazyEmbedder, LazyModel
 from helixmemory.inference.processes import parallel_map
+from helixmemory.ledger.indexing.feed import Corpus
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.users import Head
 from helixmemory.metrics import Metrics
@@ -91,20 +92,32 @@ class Reader:
         started = time.perf_counter()
         head = self.ledger.users.head(scope.user_id)
         filters = question.filters(head.zone)
-        self._load(Position.of(scope.user_id, head))
+        spaces = self._spaces(question)
+        self._load([Position.of(scope.user_id, head), *spaces])
         query, problem = self._encode(question, filters, head)
         depth = max(question.limit, second_opinion.DEPTH) if self.reranker else question.limit
         criteria = Criteria(query, scope, filters, depth)
-        return Prepared(question, head, criteria, problem, time.perf_counter() - started)
+        return Prepared(question, head, spaces, criteria, problem, time.perf_counter() - started)
 
-    def _load(self, position: Position) -> None:
+    def _spaces(self, question: Question) -> list[Position]:
+        if not question.spaces or (question.backends and LOCAL not in question.backends):
+            return []
+        changes = self.ledger.feed.spaces(question.spaces)
+        named = (name for name in question.spaces if name in changes)
+        return [Position(Corpus(name, is_space=True), changes[name]) for name in named]
+
+    def _load(self, positions: Sequence[Position]) -> None:
         """Before the engines' clocks start, since building an index would starve their threads."""
-        if self.local.holds(position):
-            return
-        loads: list[Callable[[], object]] = [partial(self.local.index, position)]
-        if self.embedder and not self.embedder.is_loaded:
-            loads.append(self.embedder.preload)
-        parallel_map(operator.call, loads)
+        behind = [each for each in positions if not self.local.is_level(each)]
+
+        def build() -> None:
+            for position in behind:
+                self.local.index(position)
+
+        if behind and self.embedder and not self.embedder.is_loaded:
+            parallel_map(operator.call, [build, self.embedder.preload])
+        else:
+            build()
 
     def _encode(
         self, question: Question, filters: Filters, head: Head

@@ -17,6 +17,7 @@ class Ranked(NamedTuple):
     scores: Scores
     position: int  # in `scores`
     space: str | None = None
+    gain: float = 0  # in relevance, by taking the place of an older memory
 
 
 def rerank(

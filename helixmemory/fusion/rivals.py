@@ -27,6 +27,8 @@ def newer_first(
 ) -> list[Admitted]:
     """The newer takes the older one's place and score, even from below the cut."""
     order = list(admitted)
+    if not any(memory.outranked_by for _, memory in order):
+        return order
     place, above = 0, set()
     while place < len(admitted):
         entry, older = order[place]
@@ -37,7 +39,7 @@ def newer_first(
         if found and not _stays_ahead(query, older, found[0][1]):
             lifted, newer = found[0]
             order = [pair for pair in order if pair[1].id != newer.id or pair[0].space]
-            order.insert(place, (lifted._replace(relevance=entry.relevance), newer))
+            order.insert(place, (_in_place_of(entry, lifted), newer))
         else:
             place += 1
     return order[: len(admitted)]
@@ -64,14 +66,13 @@ def latest_answer_first(
         )
         if is_anew and not queries.keeps_its_place(entry.group.known.row, newer):
             rest = [pair for pair in admitted if pair[1].id != newer.id or pair[0].space]
-            return [(lifted._replace(relevance=entry.relevance), newer), *rest][: len(admitted)]
+            return [(_in_place_of(entry, lifted), newer), *rest][: len(admitted)]
     return admitted
 
 
-def lift(entry: Ranked) -> dict[str, float]:
-    """As a signal: what its score gained by taking an older memory's place."""
-    gain = entry.relevance - entry.scores.relevance[entry.position]
-    return {"newer": gain} if gain > 0 else {}
+def _in_place_of(older: Ranked, newer: Ranked) -> Ranked:
+    gain = newer.gain + older.relevance - newer.relevance
+    return newer._replace(relevance=older.relevance, gain=max(gain, 0))
 
 
 def _contenders(admitted: list[Admitted], ranked: Sequence[Ranked], admit: Admit) -> list[Admitted]:

@@ -10,7 +10,6 @@ from helixmemory.backends.local import Criteria, LocalBackend, Position, Surveye
 from helixmemory.fusion.collect import Answer
 from helixmemory.i18n import Message
 from helixmemory.index import Known
-from helixmemory.ledger.indexing.feed import Corpus
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.users import Head
 from helixmemory.metrics import Metrics
@@ -24,6 +23,7 @@ class Prepared(NamedTuple):
 
     question: Question
     head: Head
+    spaces: Sequence[Position]
     criteria: Criteria
     model_problem: Message | None
     seconds: float
@@ -54,7 +54,9 @@ class Surveyor:
         own = self.local.survey(search.position, search.criteria)
         if question.backends is not None and LOCAL not in question.backends:
             return Surveys(own, {}, None)
-        shared = self._spaces(question.spaces, search.criteria) if question.spaces else {}
+        shared = {
+            each.corpus.name: self.local.survey(each, search.criteria) for each in search.spaces
+        }
         seconds = search.seconds + time.perf_counter() - started
         self.metrics.called(LOCAL, "read", seconds)
         return Surveys(own, shared, _answer([own, *shared.values()], search.model_problem, seconds))
@@ -72,14 +74,6 @@ class Surveyor:
         nominated = _nominated([own, *surveys.shared.values()])
         answer = surveys.answer and replace(surveys.answer, candidates=nominated)
         return Surveys(own, surveys.shared, answer)
-
-    def _spaces(self, names: Sequence[str], criteria: Criteria) -> dict[str, Surveyed]:
-        changes = self.ledger.feed.spaces(names)
-        return {
-            name: self.local.survey(Position(Corpus(name, is_space=True), changes[name]), criteria)
-            for name in names
-            if name in changes
-        }
 
 
 def _answer(surveyed: Sequence[Surveyed], problem: Message | None, seconds: float) -> Answer:

@@ -20,7 +20,8 @@ from helixmemory.policy.claims import cues
 from helixmemory.policy.eligibility import is_statement
 from helixmemory.types.memory import Kind, Memory
 
-ANALYZER = "1"  # change it with anything that changes a memory's features or passages
+# Raise it with anything that changes a memory's features or passages. It is compared as text.
+ANALYZER = "001"
 
 _QUESTION_MARKS = ("?", "？", "؟")
 

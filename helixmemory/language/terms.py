@@ -9,6 +9,7 @@ from typing import NamedTuple
 import regex
 import Stemmer
 
+from helixmemory.language.caching import text_cache
 from helixmemory.language.vocabulary import BASE_FORMS, NOT_STOP_WORDS, STOP_WORDS
 
 # Scripts that put no space between words, and Korean, which joins particles to them.
@@ -77,7 +78,10 @@ def terms(text: str) -> list[Term]:
 
 
 def terms_of_word(word: str) -> tuple[Term, ...]:
-    return (_analyse_once if len(word) <= _LONGEST_CACHED else _analyse)(word)
+    if len(word) > _LONGEST_CACHED:
+        return _analyse(word)
+    # With no spaces, a "word" can be a whole clause, which must not outlast its deletion.
+    return (_analyse_once if word.isascii() or not is_unspaced(word) else _analyse_clause)(word)
 
 
 def is_unspaced(word: str) -> bool:
@@ -99,6 +103,7 @@ def _analyse(word: str) -> tuple[Term, ...]:
 
 
 _analyse_once = lru_cache(maxsize=50_000)(_analyse)
+_analyse_clause = text_cache(10_000)(_analyse)
 
 
 def _parts(word: str) -> Iterator[Term]:

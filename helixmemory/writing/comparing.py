@@ -94,7 +94,8 @@ class Comparer:
             return {}
         scope = Scope(memory.user_id, memory.private_to, memory.project)
         asking = Asking(Corpus(memory.user_id), scope, Filters(datetime.now(UTC)), labels=())
-        holders = self._overflow.holding(asking, [[cue_key(c)] for c in cues], kin.NEWEST_BY_CUE)
+        keys = [[cue_key(cue)] for cue in cues]
+        holders = self._overflow.holding(asking, keys, kin.NEWEST_BY_CUE, newest=True)
         return {row: None for rows in holders for row in rows}
 
     def _kin_of(self, memory: Memory) -> kin.Kin:

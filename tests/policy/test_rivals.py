@@ -56,3 +56,22 @@ async def test_an_allergy_is_not_passed_by_other_news_of_the_person(memory):
     await memory.add("Ana now likes green tea")
     for query in ("Which fruit makes Ana ill?", "Is Ana allergic to mango?"):
         assert (await first(memory, query)).memory.id == allergy.id
+
+
+async def test_a_later_answer_that_is_itself_outdated_yields_to_its_successor(memory):
+    await memory.add("Our package manager for the frontend is npm", occurred_at="2024-01-01")
+    await memory.add("The frontend uses yarn", occurred_at="2024-02-01")
+    last = await memory.add("We replaced yarn with pnpm", occurred_at="2024-03-01")
+
+    hit = await first(memory, "What is our package manager for the frontend?", limit=1)
+
+    assert hit.memory.id == last.id
+
+
+async def test_a_recalled_memory_with_no_rival_shows_no_such_gain(memory):
+    await memory.add("I am allergic to peanuts")
+    await memory.add("My dog is called Rex")
+
+    (hit,) = (await memory.recall("Book a Thai restaurant for dinner")).hits
+
+    assert "newer" not in hit.signals

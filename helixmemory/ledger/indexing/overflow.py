@@ -159,10 +159,12 @@ class Overflow:
             return list(connection.scalars(query))
 
     def holding(
-        self, asking: Asking, groups: Sequence[Sequence[int]], limit: int
+        self, asking: Asking, groups: Sequence[Sequence[int]], limit: int, *, newest: bool = False
     ) -> list[list[int]]:
-        """For each group of keys, up to `limit` memories that have all of it."""
+        """For each group of keys, up to `limit` memories with all of it: any, or the newest."""
         admitted, number = self._admitted(self._keys, asking), _number(asking.corpus)
+        if newest:
+            admitted = admitted.order_by(self._keys.c.row.desc())
         queries = [
             admitted.add_columns(literal(place))
             .where(self._keys.c["keys"].contains(_salted(group, number)))
