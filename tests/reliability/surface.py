@@ -62,7 +62,10 @@ def read():
         for name, part in _public(vars(client("never-opened"))).items():
             surface |= _members(f"helixmemory.{client.__name__}.{name}", type(part))
     for entry in entry_points(group="helixmemory.backends"):
-        surface[f"backend {entry.name}"] = _callable(entry.load()) | {"order": []}
+        surface[f"backend {entry.name}"] = _callable(entry.load()) | {
+            "order": [],
+            "has": [entry.value],
+        }
     return surface | commands("helixmemory", command) | _settings() | _metrics()
 
 
