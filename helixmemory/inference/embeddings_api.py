@@ -143,6 +143,8 @@ def _embed(embedder: Embedder, texts: list[str]) -> Iterator[Embedding]:
     try:
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             yield from embedder.embed(texts[start : start + _TEXTS_AT_ONCE])
+    except Refusal:  # it has chosen its own status
+        raise
     except ModelUnavailableError as error:
         raise Refusal(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from error
     except Exception as error:  # A caller's own embedder may raise anything, and quote the text.

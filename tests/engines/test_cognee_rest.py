@@ -162,7 +162,11 @@ def test_a_failed_extraction_is_a_warning_until_consolidated(cognee, chat, user,
     assert "Pelican" not in warning
     assert cognee.search("Mira", user) == [Candidate(bad.id, 1), Candidate(good.id, 1)]
     readable = {"messages": [{"role": "user", "content": "Mira owns Pelican"}]}
-    monkeypatch.setattr(chat, "script", lambda _: extract_graph(readable))
+
+    def mended(request):  # the failure may have cut the other memory's extraction short too
+        return extract_graph(readable if UNEXTRACTABLE in str(request) else request)
+
+    monkeypatch.setattr(chat, "script", mended)
     cognee.run(lambda: cognee.backend.consolidate(user))
     assert cognee.search("Mira", user)[0] == Candidate(bad.id, 1, "It is Mira who owns Pelican.")
 
