@@ -20,6 +20,7 @@ TARGETS = ["writing/routing.py", "writing/delivery.py", "writing/courier.py"]
 TARGETS += ["backends/breaker.py", "fusion/*.py"]
 #: Quick tests that load no model. Each mutant meets those of them that reach its function.
 TESTS = ["breaker_reports", "collect", "courier", "deliverer", "fusion", "routing_plan"]
+PLUGINS = ["-panyio.pytest_plugin", "-pxdist.plugin", "-pno:cacheprovider"]
 
 
 def main() -> int:
@@ -46,7 +47,7 @@ def _prepared(folder: Path) -> Path:
         "only_mutate": [str(path.relative_to(folder)) for path in targets],
         "also_copy": ["infra"],
         "pytest_add_cli_args_test_selection": [*tests, "tests/core/test_breaker.py"],
-        "pytest_add_cli_args": ["-panyio.pytest_plugin", "-pno:cacheprovider", "--tb=no"],
+        "pytest_add_cli_args": [*PLUGINS, "--tb=no"],
         "timeout_constant": ["3.0"],
         "timeout_multiplier": ["3.0"],
     }

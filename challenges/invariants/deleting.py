@@ -76,8 +76,9 @@ async def an_erased_user_is_in_no_file_and_no_engine(lab: Lab) -> None:
 
     engine = FakeBackend()
     memory = await lab.open(backends=[engine])
+    for turn in range(20):  # so that the name lies further into the log than erasing overwrites
+        await memory.add(f"Turn {turn}", speaker="Ben", user_id="ben")
     await memory.add("Therapist is Dr Quillon", user_id="ana")
-    await memory.add("Dentist is Dr Okafor", user_id="ben")
     await memory.flush()
     lab.expect("on disk before", bool(await files_with_the_name()), True)
 
@@ -85,4 +86,4 @@ async def an_erased_user_is_in_no_file_and_no_engine(lab: Lab) -> None:
 
     lab.expect("report", {erasure.status for erasure in report.values()}, {"verified"})
     lab.expect("files with the name", await files_with_the_name(), [])
-    lab.expect("Ana's, Ben's in the engine", [len(engine.held(u)) for u in ("ana", "ben")], [0, 1])
+    lab.expect("Ana's, Ben's in the engine", [len(engine.held(u)) for u in ("ana", "ben")], [0, 20])
