@@ -14,8 +14,7 @@ _FAVOURS = (["like", "best"], ["like", "most"])
 def forms(claim: Claim) -> Iterator[Words]:
     yield claim.words
     if claim.is_english and claim.rest:
-        recasts = (_as_owned, _as_role, _as_used, _as_job, _as_plain, _as_timed, _as_reordered)
-        yield from filter(None, (recast(claim) for recast in (*recasts, _as_traded, _as_denied)))
+        yield from filter(None, (recast(claim) for recast in _RECASTS))
 
 
 def _as_owned(claim: Claim) -> Words | None:
@@ -107,3 +106,16 @@ def _marked(words: Words, *marks: str) -> int:
 
 def _bare(words: Words) -> Words:
     return (words[0]._replace(mark=""), *words[1:])
+
+
+_RECASTS = (
+    _as_owned,
+    _as_role,
+    _as_used,
+    _as_job,
+    _as_plain,
+    _as_timed,
+    _as_reordered,
+    _as_traded,
+    _as_denied,
+)
