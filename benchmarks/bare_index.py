@@ -71,6 +71,7 @@ def index_row(row: int, memory: Memory, encoding: Encoding) -> IndexRow:
         expires_at=_micros(memory.expires_at),
         superseded_at=_micros(memory.superseded_at),
         retired_at=_micros(memory.retired_at),
+        successor=memory.superseded_by or memory.outranked_by,
         features=encoding.features,
         vectors=encoding.vectors,
     )

@@ -19,7 +19,7 @@ GOAL = 0.9
 TARGETS = ["writing/routing.py", "writing/delivery.py", "writing/courier.py"]
 TARGETS += ["backends/breaker.py", "fusion/*.py"]
 #: Quick tests that load no model. Each mutant meets those of them that reach its function.
-TESTS = ["breaker_reports", "collect", "courier", "deliverer", "fusion", "order", "routing_plan"]
+TESTS = ["breaker_reports", "collect", "courier", "deliverer", "fusion", "routing_plan"]
 PLUGINS = ["-panyio.pytest_plugin", "-pxdist.plugin", "-pno:cacheprovider"]
 
 

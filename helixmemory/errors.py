@@ -12,7 +12,7 @@ HelixMemoryError
 │   ├── StoreTooNewError
 │   └── StoreClosedError
 ├── MissingExtraError            names the install command
-├── ModelUnavailableError        an embedder or reranker cannot be loaded or reached
+├── ModelUnavailableError        a model cannot be loaded or reached
 ├── FlushTimeoutError            names what is still pending
 └── BackendError
     ├── BackendUnavailableError  an outage: retried for as long as it takes

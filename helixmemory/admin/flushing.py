@@ -29,10 +29,11 @@ async def flush(
     """Waits for what was written before the call. With no timeout, while there is progress."""
     engines = [e for e in await in_thread(runtime.fleet.attached) if only is None or e in only]
     horizon = await in_thread(runtime.ledger.outbox.horizon, engines)
+    last_row = await in_thread(runtime.ledger.unjudged.last_row)
 
     def count() -> dict[str, int]:
         pending = runtime.ledger.outbox.owed(horizon, engines)
-        if only is None and runtime.reencoder.is_able() and (left := runtime.reencoder.outdated()):
+        if only is None and (left := _local_work(runtime, last_row)):
             pending[LOCAL] = left
         return pending
 
@@ -40,6 +41,14 @@ async def flush(
     await in_thread(runtime.fleet.backlogs)  # brings the gauges up to date
     if unfinished:
         raise _timed_out(runtime, unfinished)
+
+
+def _local_work(runtime: "Runtime", last_row: int) -> int:
+    """What awaits a model, unless that cannot be had."""
+    encoder, judge = runtime.reencoder, runtime.judge_queue
+    return (encoder.outdated() if encoder.is_able() else 0) + (
+        judge.pending(last_row) if judge.is_able() else 0
+    )
 
 
 async def _wait(

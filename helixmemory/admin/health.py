@@ -9,7 +9,7 @@ from helixmemory.admin.advice import advise
 from helixmemory.concurrency import gather, in_thread
 from helixmemory.errors import BackendError
 from helixmemory.i18n import Message
-from helixmemory.types.reports import BackendHealth, Backlog, Health
+from helixmemory.types.reports import BackendHealth, Backlog, Health, JudgeHealth
 from helixmemory.types.results import LOCAL
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 async def health(runtime: "Runtime", *, thorough: bool) -> Health:
     advice = await in_thread(advise, runtime) if thorough else []
+    if runtime.judge and (thorough or runtime.judge.problem):
+        await in_thread(runtime.judge.preload)
     backlogs = await in_thread(partial(runtime.fleet.backlogs, with_warnings=True))
     checks = [partial(_of_engine, runtime, name, backlog) for name, backlog in backlogs.items()]
     engines = dict(zip(backlogs, await gather(checks), strict=True))
@@ -45,6 +47,17 @@ def _summary(
         backends={LOCAL: local, **engines},
         routes=runtime.ledger.catalog.routing()["table"],
         advice=[say.render(message) for message in advice],
+        judge=_of_judge(runtime),
+    )
+
+
+def _of_judge(runtime: "Runtime") -> JudgeHealth:
+    if (judge := runtime.judge) is None:
+        return JudgeHealth(status="off")
+    return JudgeHealth(
+        status="unavailable" if judge.problem else "ok",
+        detail=judge.problem and runtime.translator.render(judge.problem),
+        pending=runtime.judge_queue.pending(),
     )
 
 

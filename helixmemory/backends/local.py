@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -63,7 +63,7 @@ class LocalBackend:
     def __init__(self, ledger: Ledger, model: str | None, cap: int) -> None:
         self._feed = ledger.feed
         self._overflow = ledger.overflow
-        self._model = model
+        self.model = model
         self._budget = cap // _RESIDENT_PER_BYTE
         self._allowance = self._budget // 2
         self._entries: OrderedDict[Corpus, _Entry] = OrderedDict()
@@ -83,11 +83,13 @@ class LocalBackend:
             self._weigh(position.corpus, entry)
         return Surveyed(held.index.survey(*criteria), True, held.is_complete())
 
-    def index(self, position: Position) -> UserIndex:
-        """Of a corpus that is too large to index here, only the newest and those found lately."""
+    def index(self, position: Position, also: Iterable[int] = ()) -> UserIndex:
+        """Of a corpus too large to index here: the newest, those found lately, and rows `also`."""
         entry = self._entry(position)
         with entry.changing:
             held = self._current(position, entry)
+            if isinstance(held, Window):
+                held.load(also)
         return held if isinstance(held, UserIndex) else held.index
 
     def is_level(self, position: Position) -> bool:
@@ -127,7 +129,7 @@ class LocalBackend:
 
     def _catch_up(self, corpus: Corpus, entry: _Entry) -> None:
         held = entry.held
-        changes = self._feed.since(corpus, entry.change, self._model) if held else None
+        changes = self._feed.since(corpus, entry.change, self.model) if held else None
         entry.held = None  # should applying fail halfway, the next search starts afresh
         if held is not None and changes is not None:
             held.apply(changes)
@@ -143,11 +145,11 @@ class LocalBackend:
                 return index
             del index
             overflow.enrol(corpus, self._allowance)
-        return Window(corpus, self._model, self._feed, overflow, self._allowance // 2)
+        return Window(corpus, self.model, self._feed, overflow, self._allowance // 2)
 
     def _as_much_as_fits(self, corpus: Corpus) -> UserIndex:
         most_bytes = math.inf if self._overflow is None else self._allowance
-        return UserIndex.of(self._feed.everything(corpus, self._model), most_bytes)
+        return UserIndex.of(self._feed.everything(corpus, self.model), most_bytes)
 
     def _is_too_large(self, held: UserIndex | Window) -> bool:
         return self._overflow is not None and held.nbytes > self._allowance

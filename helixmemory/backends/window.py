@@ -6,6 +6,7 @@ The window is an ordinary index of the newest memories and of whatever searches 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 NEWEST = 2000
 _LOADED_AT_ONCE = 50
 _FEWEST_NOMINATED = 60
+_OF_ALL_TIMES = 10
 _MOST_TERMS = 16
 _ROWS_PER_TERM = 200
 _INDEXING_BATCH = 200
@@ -78,9 +80,20 @@ class Window:
         rows = set(_best(self._overflow.holding(asking, groups, max(_ROWS_PER_TERM, depth)), depth))
         if query.vector is not None and self._model is not None:
             rows.update(self._overflow.nearest(asking, self._model, query.vector, depth))
+        rows.update(self._replaced(asking, query, groups))
+        rows.update(self._overflow.successors(list(rows)))
         if not self._corpus.is_space:
             rows.update(self._overflow.beside(self._corpus.name, list(rows)))
         return rows
+
+    def _replaced(
+        self, asking: Asking, query: EncodedQuery, groups: Sequence[Sequence[int]]
+    ) -> list[int]:
+        """The few best of all times, since a superseded memory leads to its successor."""
+        ever = asking._replace(filters=replace(asking.filters, include_past=True))
+        if query.vector is not None and self._model is not None:
+            return self._overflow.nearest(ever, self._model, query.vector, _OF_ALL_TIMES)
+        return _best(self._overflow.holding(ever, groups, _ROWS_PER_TERM), _OF_ALL_TIMES)
 
 
 def index_more(overflow: "Overflow", corpus: Corpus) -> int:

@@ -201,7 +201,7 @@ def _print_events(session: Session, events: Sequence[Event]) -> None:
         return session.say("cli_undone", action=event.action) if event.undone_at else event.action
 
     rows = [
-        (e.number, local_time(e.at), e.memory_id, action(e), one_line(e.reason), e.other_id)
+        (e.number, local_time(e.at), e.memory_id, action(e), one_line(e.explanation), e.other_id)
         for e in events
     ]
     _print(session, "event time id action reason successor", rows)

@@ -51,6 +51,8 @@ def _print_health(session: Session, health: Health) -> None:
 
     session.tell("cli_store", location=health.home, count=health.memories)
     session.tell("cli_model", model=health.model or "-")
+    judge = health.judge
+    session.tell("cli_judge", status=judge.detail or judge.status, pending=judge.pending)
     rows = [row(name, backend) for name, backend in health.backends.items()]
     session.table("backend status pending parked kinds detail", rows)
 

@@ -3,7 +3,6 @@
 import operator
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import NamedTuple, TypeVar
@@ -13,11 +12,12 @@ from helixmemory.backends.engine import Engine
 from helixmemory.backends.local import Criteria, LocalBackend, Position
 from helixmemory.concurrency import in_thread
 from helixmemory.errors import InvalidInputError, ModelUnavailableError
-from helixmemory.fusion import second_opinion
+from helixmemory.fusion import cross_encoder
 from helixmemory.fusion.collect import Answer, Nomination, ask_during, resolve
 from helixmemory.fusion.dedupe import dedupe
 from helixmemory.fusion.hits import confirm
 from helixmemory.fusion.rerank import Ranked, rerank
+from helixmemory.fusion.scoring import Reread
 from helixmemory.fusion.scoring.standing import OwnerState
 from helixmemory.fusion.spaces import with_spaces
 from helixmemory.fusion.surveying import Prepared, Surveyor, Surveys
@@ -32,7 +32,7 @@ from helixmemory.ledger.users import Head
 from helixmemory.metrics import Metrics
 from helixmemory.types.checks import MAX_LIMIT, unknown
 from helixmemory.types.inputs import Question
-from helixmemory.types.results import LOCAL, BackendReport, FusionCounts, Hit, SearchResult
+from helixmemory.types.results import LOCAL, BackendReport, FusionCounts, SearchResult
 from helixmemory.types.scope import Filters, Scope
 
 T = TypeVar("T")
@@ -61,12 +61,19 @@ class Reader:
     translator: Translator
 
     async def search(self, scope: Scope, question: Question) -> SearchResult:
-        return await self.read(scope, question, partial(self._result, question))
+        return await self.read(scope, question, self._result, rereads=True)
 
-    async def read(self, scope: Scope, question: Question, finish: Callable[[Ranking], T]) -> T:
+    async def read(
+        self,
+        scope: Scope,
+        question: Question,
+        finish: Callable[[Ranking], T],
+        *,
+        rereads: bool = False,
+    ) -> T:
         """`finish` may block: it runs on the worker thread that did the ranking."""
         engines = self._chosen(question.backends)
-        prepare = partial(self._prepare, scope, question)
+        prepare = partial(self._prepare, scope, question, rereads)
         if not engines:
             return await in_thread(lambda: finish(self._rank_locally(prepare())))
         search = await in_thread(prepare)
@@ -88,16 +95,16 @@ class Reader:
     def _surveyor(self) -> Surveyor:
         return Surveyor(self.ledger, self.local, self.metrics)
 
-    def _prepare(self, scope: Scope, question: Question) -> Prepared:
+    def _prepare(self, scope: Scope, question: Question, rereads: bool) -> Prepared:
         started = time.perf_counter()
         head = self.ledger.users.head(scope.user_id)
         filters = question.filters(head.zone)
         spaces = self._spaces(question)
         self._load([Position.of(scope.user_id, head), *spaces])
         query, problem = self._encode(question, filters, head)
-        depth = max(question.limit, second_opinion.DEPTH) if self.reranker else question.limit
-        criteria = Criteria(query, scope, filters, depth)
-        return Prepared(question, head, spaces, criteria, problem, time.perf_counter() - started)
+        criteria = Criteria(query, scope, filters, question.limit)
+        seconds = time.perf_counter() - started
+        return Prepared(question, head, spaces, criteria, rereads, problem, seconds)
 
     def _spaces(self, question: Question) -> list[Position]:
         if not question.spaces or (question.backends and LOCAL not in question.backends):
@@ -148,34 +155,33 @@ class Reader:
         nominations = [Nomination(known, LOCAL, rank) for rank, known in enumerate(own)]
         by_engines_resolved = resolve(by_engines, survey)
         groups = dedupe(nominations + by_engines_resolved)
-        ranked = rerank(groups, survey, self.local.codes, OwnerState.of(search.head))
+        reread = self._reread(search.criteria.query) if search.rereads else None
+        ranked = rerank(groups, survey, self.local.codes, OwnerState.of(search.head), reread)
         if surveys.shared:
-            ranked = with_spaces(ranked, surveys.shared, self.local.codes)
+            ranked = with_spaces(ranked, surveys.shared, self.local.codes, reread)
         unresolved = sum(len(answer.candidates) for answer in by_engines) - len(by_engines_resolved)
         return Ranking(ranked, search.head, search.criteria, answers, unresolved)
 
-    def _result(self, question: Question, ranking: Ranking) -> SearchResult:
+    def _result(self, ranking: Ranking) -> SearchResult:
         ranked, _, criteria, answers, unresolved = ranking
-        best, refused, unseen = confirm(ranked, criteria, self.ledger.queries)
-        hits = self._reconsidered(best, question, criteria)[: question.limit]
+        hits, refused, unseen = confirm(ranked, criteria, self.ledger.queries)
         nominated = sum(len(answer.candidates) for answer in answers)
         counts = FusionCounts(
             nominated=nominated,
             returned=len(hits),
             merged=nominated - unresolved - len(ranked),
             dropped=unresolved + refused,
-            cut=unseen + len(best) - len(hits),
+            cut=unseen,
         )
         self.metrics.fused(counts)
         reports = {answer.backend: self._report(answer) for answer in answers}
         return SearchResult(hits=hits, backends=reports, counts=counts)
 
-    def _reconsidered(self, hits: list[Hit], question: Question, criteria: Criteria) -> list[Hit]:
+    def _reread(self, query: EncodedQuery) -> Reread | None:
         # A query that the embedder cannot read is most likely beyond the cross-encoder too.
-        if self.reranker and hits and criteria.query.vector is not None:
-            with suppress(ModelUnavailableError):
-                return second_opinion.reconsider(hits, question.query, self.reranker)
-        return hits
+        if self.reranker is None or query.vector is None:
+            return None
+        return partial(cross_encoder.logits, self.reranker, self.ledger.queries, query.text)
 
     def _report(self, answer: Answer) -> BackendReport:
         detail = answer.detail

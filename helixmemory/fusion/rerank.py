@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from helixmemory.fusion.dedupe import Group
-from helixmemory.fusion.scoring import Nominee, Scores, score
+from helixmemory.fusion.scoring import Nominee, Reread, Scores, score
 from helixmemory.fusion.scoring.codes import LoadCodes
 from helixmemory.fusion.scoring.standing import OwnerState
 from helixmemory.index import Survey
@@ -17,16 +17,19 @@ class Ranked(NamedTuple):
     scores: Scores
     position: int  # in `scores`
     space: str | None = None
-    gain: float = 0  # in relevance, by taking the place of an older memory
 
 
 def rerank(
-    groups: Sequence[Group], survey: Survey, load_codes: LoadCodes, owner: OwnerState
+    groups: Sequence[Group],
+    survey: Survey,
+    load_codes: LoadCodes,
+    owner: OwnerState,
+    reread: Reread | None = None,
 ) -> list[Ranked]:
     """Best first, and the newer of two equals."""
     if not groups:
         return []
-    scores = score(survey, [_nominee(group) for group in groups], load_codes, owner)
+    scores = score(survey, [_nominee(group) for group in groups], load_codes, owner, reread)
     ranked = [
         Ranked(group, float(relevance), scores, position)
         for position, (group, relevance) in enumerate(zip(groups, scores.relevance, strict=True))

@@ -25,6 +25,7 @@ class Prepared(NamedTuple):
     head: Head
     spaces: Sequence[Position]
     criteria: Criteria
+    rereads: bool  # with the cross-encoder, if there is one
     model_problem: Message | None
     seconds: float
 

@@ -11,6 +11,7 @@ from helixmemory.index.arrays import Array, Ints
 from helixmemory.index.keys import COUNT_BITS
 from helixmemory.index.snapshot import NEVER, Names, Numbering, Thread
 from helixmemory.ledger.records import IndexRow
+from helixmemory.ledger.rows import HINT, PARTLY
 
 DAY = 86_400_000_000
 STANDING = np.dtype(
@@ -62,6 +63,9 @@ def _identities(fields: Fields, names: Names) -> dict[str, Array]:
         "writer": _numbers(names.labels, fields["agent_id"]),
         "session": session,
         "speaker": speaker,
+        "successor": _numbers(names.successors, fields["successor"]),
+        "is_hinted": np.array([reason == HINT for reason in fields["link"]], bool),
+        "is_amended": np.array([reason == PARTLY for reason in fields["link"]], bool),
         "is_turn": (session | speaker) != 0,
     }
 

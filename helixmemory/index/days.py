@@ -1,12 +1,12 @@
 """Spans of whole days, as ordinals."""
 
-from datetime import date, datetime
+from datetime import date, datetime, tzinfo
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
 
 from helixmemory.index.keys import month_key
 
 LONGEST_SPAN = 366
+EPOCH = date(1970, 1, 1).toordinal()
 
 
 class Days(NamedTuple):
@@ -23,7 +23,7 @@ class Days(NamedTuple):
         return [month_key(month // 12, month % 12 + 1) for month in months]
 
 
-def local_date(time: datetime, zone: ZoneInfo) -> date:
+def local_date(time: datetime, zone: tzinfo) -> date:
     try:
         return time.astimezone(zone).date()
     except OverflowError:  # the first or last day of the calendar

@@ -14,14 +14,13 @@ from helixmemory.language.dates import find_dates, mentions_time
 from helixmemory.language.entities import entities
 from helixmemory.language.passages import Span, split_passages
 from helixmemory.language.terms import terms
+from helixmemory.language.timeframes import last_day
 from helixmemory.language.wording import wording
 from helixmemory.ledger.records import Encoding, to_micros
-from helixmemory.policy.claims import cues
-from helixmemory.policy.eligibility import is_statement
 from helixmemory.types.memory import Kind, Memory
 
 # Raise it with anything that changes a memory's features or passages. It is compared as text.
-ANALYZER = "001"
+ANALYZER = "002"
 
 _QUESTION_MARKS = ("?", "？", "؟")
 
@@ -57,13 +56,16 @@ def _passage(content: str, span: Span, day: date) -> tuple[layout.Passage, Count
     text = content[span[0] : span[1]]
     found = terms(text)
     names = {keys.entity_key(name): is_sure for name, is_sure in entities(text).items()}
-    dates = [Days.between(each.first, each.last) for each in find_dates(text, day)]
+    spans = find_dates(text, day)
+    dates = [Days.between(each.first, each.last) for each in spans]
+    lapses = last_day(content, spans, day)
     months = {key for days in dates[: layout.DATES_KEPT] for key in days.month_keys()}
     passage = layout.Passage(
         *span,
         length=sum(not term.is_stop for term in found),
         asks=any(map(text.__contains__, _QUESTION_MARKS)) + text.rstrip().endswith(_QUESTION_MARKS),
         timed=bool(dates) or mentions_time(text),
+        lapses=lapses.toordinal() if lapses else 0,
         dates=dates,
         entities=list(names),
     )
@@ -77,8 +79,6 @@ def _labels(memory: Memory) -> Iterator[int]:
     yield from map(keys.tag_key, memory.tags)
     yield from map(stored_path_key, memory.paths)
     yield from (keys.metadata_key(name, value) for name, value in memory.metadata.items())
-    if is_statement(memory):
-        yield from map(keys.cue_key, cues(memory.content))
 
 
 def _twin(memory: Memory) -> int:

@@ -45,10 +45,6 @@ def path_key(parts: list[str]) -> int:
     return _key("path", *parts)
 
 
-def cue_key(cue: str) -> int:
-    return _key("cue", cue)
-
-
 def tag_key(tag: str) -> int:
     return _key("tag", tag)
 

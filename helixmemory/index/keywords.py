@@ -8,7 +8,6 @@ import numpy as np
 
 from helixmemory.index.arrays import Floats, Ints, Mask
 from helixmemory.index.postings import Found
-from helixmemory.index.query import QueryTerm
 from helixmemory.index.view import View
 
 _K1 = 0.9
@@ -26,9 +25,9 @@ _USUAL_THREAD = np.float32(20)  # slots
 class Keywords:
     """A query's terms, weighted by rarity. The weights sum to 1, so a score is a share."""
 
-    def __init__(self, view: View, terms: Sequence[QueryTerm]) -> None:
+    def __init__(self, view: View, keys: Sequence[int]) -> None:
         self._view = view
-        repeats = dict(islice(Counter([term.key for term in terms]).items(), _MOST_LOOKED_UP))
+        repeats = dict(islice(Counter(keys).items(), _MOST_LOOKED_UP))
         found = view.find(list(repeats))
         frequencies = found.totals(len(repeats))
         rarities = _rarities(frequencies, view.totals.slots)

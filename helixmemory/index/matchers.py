@@ -18,7 +18,7 @@ class Matchers:
         self.view = view
         self.query = query
         self.people = People(view, query)
-        self.keywords = Keywords(view, self._keyword_terms())
+        self.keywords = Keywords(view, [term.key for term in self._keyword_terms()])
         self.probe = Probe.of(view, query.vector)
         self.timing = Timing(view, query) if query.dates else None
         self.paths = self._paths() if query.paths else None

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
@@ -13,9 +13,10 @@ from helixmemory.index.days import local_date
 from helixmemory.index.keys import term_key
 from helixmemory.index.paths import enclosing_paths
 from helixmemory.inference.embedder import Embedder, Embedding
-from helixmemory.language.dates import DateSpan, asks_when, find_dates
+from helixmemory.language.dates import DateSpan, asks_when, find_dates, is_past_tense
 from helixmemory.language.passages import split_passages
 from helixmemory.language.terms import terms, terms_of_word, words_with_offsets
+from helixmemory.language.timeframes import Timeframe, timeframe
 from helixmemory.language.vocabulary import FIRST_PERSON, SECOND_PERSON
 
 _EMBEDDED_AT_EACH_END = 500  # a long message makes its request at the start or at the end
@@ -39,6 +40,8 @@ class EncodedQuery:
     embedding: Embedding | None
     dates: Sequence[DateSpan]
     asks_when: bool
+    timeframe: Timeframe
+    today: date
     zone: ZoneInfo
     own_names: frozenset[str]  # as terms
     paths: dict[int, int]  # the key of each enclosing path, and its depth
@@ -47,6 +50,13 @@ class EncodedQuery:
     def vector(self) -> Floats | None:
         """`None` if there is no model, or if it cannot read the query."""
         return None if self.embedding is None else self.embedding.vector
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether it is about what was, by its dates or else by its wording."""
+        if self.dates:
+            return all(span.last < self.today for span in self.dates)
+        return any(self.timeframe) or is_past_tense(self.text)
 
     @property
     def is_about_self(self) -> bool:
@@ -64,13 +74,15 @@ def encode_query(
     path: str | None = None,
 ) -> EncodedQuery:
     """`names` are the user's own. Raises what the embedder raises."""
-    ends = _both_ends(text)
+    ends, today = _both_ends(text), local_date(now, zone)
     return EncodedQuery(
         text=ends,
         terms=_terms(text if ends is text else f"{ends}\n{text}"),
         embedding=_embed(ends, embedder),
-        dates=find_dates(ends, local_date(now, zone))[:_MOST_DATES],
+        dates=find_dates(ends, today)[:_MOST_DATES],
         asks_when=asks_when(ends),
+        timeframe=timeframe(ends),
+        today=today,
         zone=zone,
         own_names=frozenset(term.text for name in names for term in terms(name)),
         paths=enclosing_paths(path) if path else {},

@@ -21,11 +21,11 @@ class Search(Matchers):
         super().__init__(view, query)
         self.links: dict[int, float] = {}
         self.thread_cosines = np.zeros(len(view.snapshot.thread_sizes), np.float32)
-        self._shortlist = Shortlist(self)
+        self.shortlist = Shortlist(self)
 
     def pool(self, count: int) -> tuple[Ints, bool]:
         """About `count` seeds with what they lead to, and whether that is all there is."""
-        seeds, scores, cosines = self._shortlist.best(count)
+        seeds, scores, cosines = self.shortlist.best(count)
         if not len(seeds):
             return seeds, True
         np.maximum.at(self.thread_cosines, self.view.columns.thread.take(seeds), cosines)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from helixmemory.index.arrays import Array, Floats, Ints, Mask, highest
+from helixmemory.index.arrays import NO_SLOTS, Array, Floats, Ints, Mask, highest
 from helixmemory.index.matchers import Matchers
 from helixmemory.index.vectors import STEPS
 
@@ -29,10 +29,16 @@ class Shortlist:
         self._matchers = matchers
         self._boosts = np.zeros(matchers.view.snapshot.size, np.int16)
         self._add_evidence()
-        eligible = self._eligible()
+        matching = self._matching()
         self._add_preferences()
-        self._levels = self._boosts + matchers.probe.scan() if matchers.probe else self._boosts
-        self._levels *= eligible
+        levels = self._boosts + matchers.probe.scan() if matchers.probe else self._boosts
+        self._matched = levels if matching is None else levels * matching
+        self._levels = self._matched * matchers.view.admitted
+
+    def replaced(self, count: int) -> Ints:
+        """The best of the superseded slots, which lead to their successors."""
+        replaced = self._matchers.view.replaced()
+        return NO_SLOTS if replaced is None else highest(self._matched * replaced, count)
 
     def best(self, count: int) -> Seeds:
         """Best first, by exact cosines."""
@@ -50,15 +56,15 @@ class Shortlist:
         if timing:
             self._add(timing.matches(), _DATE)
 
-    def _eligible(self) -> Mask:
+    def _matching(self) -> Mask | None:
         """A slot needs a vector to compare, or else words, a date or the speaker asked for."""
         view, people = self._matchers.view, self._matchers.people
         if self._matchers.probe is None:
             only_speaker = people.names and not self._boosts.any()
-            return view.admitted & (people.turns() if only_speaker else self._boosts > 0)
+            return people.turns() if only_speaker else self._boosts > 0
         if view.totals.vectors < view.totals.slots:
-            return view.admitted & ((view.columns.scale > 0) | (self._boosts > 0))
-        return view.admitted
+            return (view.columns.scale > 0) | (self._boosts > 0)
+        return None
 
     def _add_preferences(self) -> None:
         if people := self._matchers.people:

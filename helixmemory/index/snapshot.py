@@ -4,7 +4,7 @@ The unit is the slot: one passage of one version of a memory. Slot 0 holds nothi
 "no neighbour" needs no special case. Slots are only appended, until the index is compacted.
 """
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from copy import copy
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -17,6 +17,7 @@ from helixmemory.index.postings import Postings
 from helixmemory.index.signs import SignIndex
 
 NEVER = int(np.iinfo(np.int64).max)
+_LONGEST_LINE = 64  # of successors; a key may have had thousands of holders
 Name = TypeVar("Name", bound=Hashable)
 
 # A project, and the agent that it is private to. Every scope sees all of it or none.
@@ -61,6 +62,9 @@ class Columns:
     superseded: Ints
     created: Ints
     retired: Ints
+    successor: Ints  # the id of what superseded it or else may update it, in `Names.successors`
+    is_hinted: Mask  # its link to that update is only a hint
+    is_amended: Mask  # that update is of only a part of it
     standing: Array  # of `batch.STANDING`
     alive: Mask
     current: Mask  # alive, and not superseded
@@ -108,6 +112,7 @@ class Names:
         self.speakers_by_term: dict[str, tuple[int, ...]] = {}
         self.compartments = Numbering[Compartment]()
         self.threads = Numbering[Thread | None]()
+        self.successors = Numbering[str | None]()
 
     def keeping(self, slots: list[int]) -> "Names":
         """For an index that holds only these slots, numbered afresh."""
@@ -141,6 +146,17 @@ class Snapshot:
         while head >= self.size:
             head = self.names.replaced.get(head, 0)
         return head
+
+    def successors(self, slot: int) -> Iterator[int]:
+        """The head of what superseded it or may update it, then that one's, and so on."""
+        seen = {self.columns.head.item(slot)}
+        while len(seen) < _LONGEST_LINE:
+            id = self.names.successors.names[self.columns.successor[slot]]
+            slot = self.head_of(id) if id else 0
+            if slot in seen or not self.columns.alive[slot]:
+                return
+            seen.add(slot)
+            yield slot
 
     def neighbours(self, slots: Ints) -> Ints:
         """Five rows: two before, one before, the slots themselves, one after, two after."""

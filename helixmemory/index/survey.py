@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from helixmemory.index import weights
-from helixmemory.index.arrays import NO_SLOTS, Array, Floats, Ints, ranges
+from helixmemory.index.arrays import NO_SLOTS, Array, Floats, Ints, distinct, ranges
 from helixmemory.index.evidence import SlotEvidence
 from helixmemory.index.query import EncodedQuery
 from helixmemory.index.search import Search
@@ -17,6 +17,7 @@ from helixmemory.index.weights import Profile
 
 DEPTH = 32  # memories nominated at the least, for the second stage to reorder
 SEEDS_PER_NOMINEE = 2
+_MOST_REPLACED = 6
 
 
 class Known(NamedTuple):
@@ -57,11 +58,16 @@ class Survey:
         self.view = view
         self.search = Search(view, query)
         self.profile: Profile = "vectors" if self.search.probe else "keywords"
+        self._best: list[Known] = []
         self._depth = max(DEPTH, limit + limit // 4)
         seeds = SEEDS_PER_NOMINEE * self._depth
         # One long document, or many copies of one note, can fill a pool.
         while not self._nominate(seeds, limit):
             seeds *= 8
+        #: Superseded memories that match. They are scored, but only their successors are returned.
+        self.replaced = self._replaced()
+        later = (each for known in (*self.replaced, *self._best) for each in self.successors(known))
+        self._best = list(dict.fromkeys([*self._best, *later]))
 
     @property
     def lacks_vectors(self) -> bool:
@@ -78,6 +84,14 @@ class Survey:
             return None
         row, version, twin = (each.item(head) for each in _identities(columns))
         return Known(row, memory_id, version, twin or None, head)
+
+    def successors(self, known: Known) -> list[Known]:
+        """Those that may be returned, of all that superseded it or may update it in turn."""
+        view = self.view
+        if not view.columns.successor[known.head]:
+            return []
+        heads = [head for head in view.snapshot.successors(known.head) if view.admitted[head]]
+        return self._known(np.array(heads, np.intp))
 
     def passages_of(self, memories: Sequence[Known]) -> Judged:
         """The best passage of each memory, in the same order."""
@@ -99,6 +113,12 @@ class Survey:
         if _distinct_count(self._best) < limit:
             self._best = self._known(heads)
         return is_everything or _distinct_count(self._best) >= limit
+
+    def _replaced(self) -> list[Known]:
+        if not len(slots := self.search.shortlist.replaced(_MOST_REPLACED)):
+            return []
+        found = self._known(distinct(self.view.columns.head.take(slots)))
+        return [known._replace(twin=None) for known in found if self.successors(known)]
 
     def _judge(self, slots: Ints) -> Judged:
         if not len(slots):

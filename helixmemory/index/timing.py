@@ -8,14 +8,13 @@ import numpy as np
 
 from helixmemory.index.arrays import Floats, Ints, Mask
 from helixmemory.index.batch import DAY
-from helixmemory.index.days import Days
+from helixmemory.index.days import EPOCH, Days
 from helixmemory.index.query import EncodedQuery
 from helixmemory.index.view import View
 from helixmemory.language.dates import DateSpan
 
 _YEARS_BACK = 12
 _TOLD_WITHIN = 7  # days: people tell of things soon after they happen
-_EPOCH = date(1970, 1, 1).toordinal()
 
 
 class Timing:
@@ -61,7 +60,7 @@ class Timing:
 
     def _instants(self) -> Iterator[tuple[int, int]]:
         for days, offset in zip(self._spans, self._offsets, strict=True):
-            yield (days.first - _EPOCH) * DAY - offset, (days.last + 1 - _EPOCH) * DAY - offset
+            yield (days.first - EPOCH) * DAY - offset, (days.last + 1 - EPOCH) * DAY - offset
 
 
 def _readings(span: DateSpan, view: View) -> set[Days]:

@@ -23,6 +23,7 @@ class View:
         self.totals = sum((snapshot.totals[each] for each in self._seen), Totals())
         self.visible = self.columns.alive
         self.admitted = self._valid(filters)
+        self._as_of = filters.as_of
         if len(self._seen) < len(snapshot.totals):
             seen = np.zeros(len(compartments), bool)
             seen[list(self._seen)] = True
@@ -30,6 +31,16 @@ class View:
             self.admitted = self.admitted & self.visible
         for condition in self._conditions(filters):
             self.admitted = self.admitted & condition
+
+    def replaced(self) -> Mask | None:
+        """The visible slots that cannot be returned because they have a successor."""
+        if len(self.snapshot.names.successors.names) == 1:
+            return None
+        columns = self.columns
+        has_ended = (
+            columns.superseded <= to_micros(self._as_of) if self._as_of else ~columns.current
+        )
+        return np.asarray(self.visible & has_ended & ~self.admitted & (columns.successor != 0))
 
     def find(self, wanted: Sequence[int]) -> Found:
         found = self.snapshot.postings.find(wanted)

@@ -35,9 +35,16 @@ class Graph:
         found = self.apply("Cast", self.apply("Gather", rows, ids), to=TensorProto.FLOAT)
         return self.apply("Mul", found, self.apply("Gather", scales[:, None], ids))
 
+    def split(self, values: str, parts: int, axis: int) -> list[str]:
+        return self._node("Split", (values,), parts, {"axis": axis})
+
     def linear(self, states: str, weight: Floats, bias: Floats) -> str:
+        return self.fused("DynamicQuantizeMatMul", states, *self.matrix(weight), "", bias)
+
+    def matrix(self, weight: Floats) -> tuple[str, str]:
+        """Stores it transposed, with a scale for each column, for any number of nodes to use."""
         rows, scales = _quantize_rows(weight, _MATRIX_RANGE)
-        return self.fused("DynamicQuantizeMatMul", states, rows.T, scales, "", bias)
+        return self._name(rows.T), self._name(scales)
 
     def attend(self, states: str, mask: str, weight: Floats, bias: Floats, heads: int) -> str:
         """`weight` and `bias` hold those of the queries, keys and values, in that order."""

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from urllib.parse import urlsplit
 
 from helixmemory.inference import hub
@@ -14,6 +14,9 @@ from helixmemory.inference.folder import ModelFolder
 from helixmemory.inference.problems import ModelProblem, blaming
 from helixmemory.inference.processes import PerProcess
 from helixmemory.settings.endpoint import Endpoint
+
+if TYPE_CHECKING:
+    from helixmemory.inference.judge import Judge
 
 T = TypeVar("T")
 
@@ -46,6 +49,14 @@ def load_reranker(spec: str) -> Reranker:
     """Like `load_embedder`, for a cross-encoder."""
     name = _name(spec, RERANKERS)
     return _shared(("reranker", name), partial(_cross_encoder, name))
+
+
+def load_judge(spec: str) -> "Judge":
+    """`spec` is "default", or a folder that `python -m training.judge` wrote."""
+    from helixmemory.inference.judge import SHIPPED, Judge
+
+    folder = SHIPPED if spec == "default" else Path(spec).expanduser().absolute()
+    return _shared(("judge", folder), partial(Judge, folder))
 
 
 def _shared(key: object, build: Callable[[], T]) -> T:

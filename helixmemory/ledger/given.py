@@ -13,7 +13,7 @@ from helixmemory.ledger.databases.base import Database, upsert
 from helixmemory.ledger.records import from_micros, to_micros
 from helixmemory.ledger.rows import now_micros
 from helixmemory.ledger.schema import given, memories
-from helixmemory.policy.claims import LONGEST
+from helixmemory.policy.verdicts import LONGEST
 from helixmemory.types.memory import Memory
 
 KEPT_DAYS = 30

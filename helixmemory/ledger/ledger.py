@@ -18,6 +18,7 @@ from helixmemory.ledger.indexing.feed import Feed
 from helixmemory.ledger.jobs import Jobs
 from helixmemory.ledger.reading.queries import Queries
 from helixmemory.ledger.reading.standings import Standings
+from helixmemory.ledger.unjudged import Unjudged
 from helixmemory.ledger.upkeep import Upkeep
 from helixmemory.ledger.user_state import UserState
 from helixmemory.ledger.users import UserTable
@@ -48,6 +49,7 @@ class Ledger:
         self.writes = Writes(database)
         self.standings = Standings(database)
         self.upkeep = Upkeep(database)
+        self.unjudged = Unjudged(database)
         self.feed = Feed(database)
         self.encodings = Encodings(database)
         self.outbox = Outbox(database)

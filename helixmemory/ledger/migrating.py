@@ -12,7 +12,7 @@ from helixmemory.errors import StoreTooNewError
 from helixmemory.i18n import Message
 
 #: Oldest first. Listed here so that opening a current store need not import Alembic.
-REVISIONS = ("0001",)
+REVISIONS = ("0001", "0002")
 SCRIPTS = "helixmemory.ledger:migrations"
 
 stored_revision = select(func.max(table("alembic_version", column("version_num")).c.version_num))

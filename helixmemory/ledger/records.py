@@ -47,6 +47,8 @@ class IndexRow(NamedTuple):
     expires_at: int | None = None
     superseded_at: int | None = None
     retired_at: int | None = None
+    successor: str | None = None  # the id of what superseded it, or else of what may update it
+    link: str | None = None  # the reason for that possible update
     weight: float = 0.5
     decay: float = 0
     clock: int = 0

@@ -20,6 +20,8 @@ _TIMES = ("occurred_at", "expires_at", "created_at", "updated_at", "superseded_a
 ENDING = ("superseded_at", "superseded_by", "retired_at")
 #: These change with no new version.
 DEMOTION = (*ENDING, "outranked_by")
+#: The reasons of links that count for less: to an update of a part, and to an unlikely one.
+PARTLY, HINT = "partly", "hint"
 _BOOKKEEPING = {"id", "version", "created_at", "updated_at", *DEMOTION}
 _SAID = {name: f.default for name, f in Memory.model_fields.items() if name not in _BOOKKEEPING}
 _as_json = json.JSONEncoder(sort_keys=True, default=str).encode

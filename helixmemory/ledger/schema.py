@@ -183,6 +183,14 @@ events = Table(
     sqlite_autoincrement=True,
 )
 
+# Statements that await the judge.
+unjudged = Table(
+    "unjudged",
+    metadata,
+    _memory_row(),
+    Column("task", AnyText, primary_key=True),
+)
+
 # `memories.derived_from`, the other way round.
 citations = Table(
     "citations",

@@ -10,16 +10,19 @@ import anyio
 
 from helixmemory.backends.engine import Engine
 from helixmemory.concurrency import in_thread
+from helixmemory.i18n import Translator
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.rows import digest
 from helixmemory.lifecycle.engine_steps import EngineSteps
 from helixmemory.lifecycle.enrichment import Enricher
+from helixmemory.lifecycle.explaining import explained
 from helixmemory.lifecycle.leasing import alone
 from helixmemory.lifecycle.tidying import Tidying
 from helixmemory.lifecycle.usage import Usage
 from helixmemory.settings.model import Settings
 from helixmemory.types.lifecycle import ConsolidationReport
 from helixmemory.types.reports import Progress
+from helixmemory.types.scope import Scope
 from helixmemory.writing.writer import Writer
 
 _COURTESY = 0.05  # seconds left to foreground work between two steps
@@ -43,6 +46,7 @@ class Consolidator:
     enricher: Enricher
     engine_steps: EngineSteps
     settings: Settings
+    translator: Translator
 
     async def run(self, run: Run) -> ConsolidationReport:
         if run.dry_run:
@@ -63,7 +67,7 @@ class Consolidator:
         if not pace.has_stopped:
             await in_thread(self._sweep, tidying)
         self.writer.on_commit()
-        report = tidying.finished()
+        report = await in_thread(self._explained, tidying.finished(), run.user_id)
         llm = await self.enricher.run(run.user_id, dry_run=run.dry_run, may_go_on=pace.may_go_on)
         engines = {}
         if not run.dry_run and (report.examined or not run.is_unasked) and await pace.may_go_on():
@@ -72,6 +76,10 @@ class Consolidator:
             await in_thread(self.ledger.upkeep.mark_done, run.user_id, tidying.head.change)
         status = "interrupted" if pace.has_stopped else "ok"
         return report.model_copy(update={"status": status, "enrichment": llm, "engines": engines})
+
+    def _explained(self, report: ConsolidationReport, user_id: str) -> ConsolidationReport:
+        events = explained(report.events, Scope(user_id), self.ledger.queries, self.translator)
+        return report.model_copy(update={"events": events})
 
     def _sweep(self, tidying: Tidying) -> None:
         tidying.count_faded()

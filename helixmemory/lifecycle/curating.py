@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from helixmemory.errors import InvalidInputError
+from helixmemory.errors import InvalidInputError, NotFoundError
 from helixmemory.i18n import Message
 from helixmemory.ledger.changing import demoting, destroying, feedback, undoing
 from helixmemory.ledger.changing.change import Change
@@ -68,8 +68,12 @@ class Curator:
                 return undoing.undo(change, event, subject)
             wording = undoing.restated_wording(change, scope, event)
         apart = self._store_apart(wording, number)
-        with self._changing(scope) as change:
-            undoing.undo(change, *undoing.standing_event(change, scope, number), apart.id)
+        try:
+            with self._changing(scope) as change:
+                undoing.undo(change, *undoing.standing_event(change, scope, number), apart.id)
+        except NotFoundError:  # the memory was deleted meanwhile, so its wording must not come back
+            self.writer.delete(scope, apart.id)
+            raise
         return apart
 
     def prune(self, scope: Scope, below: float, *, dry_run: bool) -> PruneReport:

@@ -7,11 +7,12 @@ import numpy as np
 
 from helixmemory.backends.local import LocalBackend, Position
 from helixmemory.errors import NotFoundError
-from helixmemory.i18n import Message
+from helixmemory.i18n import Message, Translator
 from helixmemory.index import keys
 from helixmemory.language.terms import terms
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.users import Head
+from helixmemory.lifecycle.explaining import explained
 from helixmemory.lifecycle.usage import Usage
 from helixmemory.types.lifecycle import Event, Overview, OverviewRequest, Standing
 from helixmemory.types.memory import Memory
@@ -23,6 +24,7 @@ class Reviewer:
     ledger: Ledger
     local: LocalBackend
     usage: Usage
+    translator: Translator
 
     def standing(self, scope: Scope, id: str) -> Standing:
         if standing := self.ledger.standings.of(scope, self._head(scope), id):
@@ -34,7 +36,8 @@ class Reviewer:
 
     def events(self, scope: Scope, id: str | None, limit: int) -> list[Event]:
         self._require(scope, id)
-        return self.ledger.standings.events(scope, _all_times(), id, limit)
+        events = self.ledger.standings.events(scope, _all_times(), id, limit)
+        return explained(events, scope, self.ledger.queries, self.translator)
 
     def related(self, scope: Scope, id: str, limit: int) -> list[Memory]:
         self._require(scope, id)

@@ -1,34 +1,39 @@
 """The steps of consolidation that need no engine and no LLM. Every method blocks."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
+from itertools import accumulate
 from typing import Any
 
+from helixmemory.errors import ModelUnavailableError
 from helixmemory.index import analyse
 from helixmemory.index.batch import DAY
 from helixmemory.language.entities import entities
-from helixmemory.ledger.changing import demoting, destroying, restating
-from helixmemory.ledger.changing.change import Change
+from helixmemory.ledger import unjudged
+from helixmemory.ledger.changing import destroying
+from helixmemory.ledger.changing.adding import Relation
+from helixmemory.ledger.changing.settling import settle
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.records import to_micros
 from helixmemory.ledger.rows import slices
+from helixmemory.ledger.unjudged import Task
 from helixmemory.ledger.upkeep import Cursor
-from helixmemory.policy.claims import Verdict
-from helixmemory.policy.eligibility import is_statement
+from helixmemory.policy.eligibility import is_judged
+from helixmemory.policy.verdicts import Verdict
 from helixmemory.settings.model import Settings
 from helixmemory.types.lifecycle import ConsolidationReport, Event
 from helixmemory.types.memory import Memory
 from helixmemory.writing.comparing import Comparer
 
 _PAGE = 100
+_JUDGED_AT_ONCE = 16  # statements, so that a step is short
 _NEAR_DUPLICATE = 0.92
 _READ_FOR_NAMES = 20_000  # characters of each memory
 _MOST_NAMES = 32
 _LONGEST_NAME = 100
 _AREA = "_consolidation"  # the underscore keeps it out of exports
-
-Pair = tuple[Memory, Memory, Verdict]
 
 
 class Tidying:
@@ -51,9 +56,9 @@ class Tidying:
         page = self._ledger.upkeep.changed(self._user_id, self._cursor, self.head.change, _PAGE)
         if not page:
             return False
-        if pairs := list(self._pairs([memory for _, memory in page])):
-            with self._ledger.writes.change(self._user_id, dry_run=self._dry_run) as change:
-                self._note([self._resolve(change, *pair) for pair in pairs])
+        counts = accumulate(is_judged(memory) for _, memory in page)
+        del page[bisect_right(list(counts), _JUDGED_AT_ONCE) :]
+        self._settle(page)
         names = {(cursor.row, memory.version): _names(memory) for cursor, memory in page}
         if not self._dry_run:
             self._ledger.upkeep.link(self._user_id, names)
@@ -82,30 +87,31 @@ class Tidying:
     def finished(self) -> ConsolidationReport:
         return self.report.model_copy(update={"events": list(self._events.values())})
 
-    def _pairs(self, memories: Sequence[Memory]) -> Iterator[Pair]:
-        current = [each for each in memories if is_statement(each) and not each.superseded_at]
+    def _settle(self, page: Sequence[tuple[Cursor, Memory]]) -> None:
+        """While the judge cannot be had, the statements are queued for it."""
+        try:
+            found, queued = list(self._relations([memory for _, memory in page])), []
+        except ModelUnavailableError:
+            found, queued = [], [memory.id for _, memory in page if is_judged(memory)]
+        if found or queued:
+            analysed = partial(analyse, zone=self.head.zone)
+            with self._ledger.writes.change(self._user_id, dry_run=self._dry_run) as change:
+                self._note([settle(change, *each, analysed) for each in found])
+                held = filter(None, map(change.find, queued))
+                unjudged.enqueue(change.connection, [(each.row, Task.AGAIN) for each in held])
+
+    def _relations(self, memories: Sequence[Memory]) -> Iterator[tuple[Memory, Relation]]:
+        current = [each for each in memories if is_judged(each) and not each.superseded_at]
         if not current:
             return
         comparer = self._comparer()
         for memory in current:
-            for other in comparer.neighbours(memory):
-                verdict = comparer.judge(memory, other)
-                is_far = other.cosine is not None and other.cosine <= _NEAR_DUPLICATE
-                if verdict and not (verdict is Verdict.SAME and is_far):
-                    yield memory, other.memory, verdict
-
-    def _resolve(self, change: Change, a: Memory, b: Memory, verdict: Verdict) -> Event | None:
-        one, other = change.find(a.id), change.find(b.id)
-        if not one or not other:
-            return None
-        if (one.memory.content, other.memory.content) != (a.content, b.content):
-            return None
-        if verdict is not Verdict.SAME:
-            return demoting.settle(change, one, other, demoting.reason_for(verdict))
-        kept, twin = sorted(
-            (one, other), key=lambda each: (bool(each.memory.derived_from), each.row)
-        )
-        return restating.merge(change, kept, twin, partial(analyse, zone=self.head.zone))
+            neighbours = comparer.neighbours(memory)
+            # Its writer may have kept it apart on purpose, so only a near duplicate is merged.
+            close = {m.id for m, n in neighbours if n.is_own and (n.cosine or 1) > _NEAR_DUPLICATE}
+            for relation in comparer.relations(memory, neighbours):
+                if relation.verdict is not Verdict.MERGE or relation.other.id in close:
+                    yield memory, relation
 
     def _note(self, events: Sequence[Event | None]) -> None:
         """A dry run meets a pair twice if its two memories are on different pages."""

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from helixmemory.policy import trust
+from helixmemory.policy.verdicts import LONGEST
 from helixmemory.types.memory import Kind, Memory, Source
 
 _CLOCK_SKEW = timedelta(hours=1)
@@ -11,6 +12,10 @@ _CLOCK_SKEW = timedelta(hours=1)
 def is_statement(memory: Memory) -> bool:
     """An episode is an event, and a key or a form has its own rules."""
     return memory.kind is not Kind.EPISODE and memory.key is None and memory.form is None
+
+
+def is_judged(memory: Memory) -> bool:
+    return is_statement(memory) and len(memory.content) <= LONGEST
 
 
 def may_absorb(kept: Memory, repeat: Memory) -> bool:

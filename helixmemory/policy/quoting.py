@@ -25,6 +25,7 @@ __all__ = [
     "Quote",
     "Unquoted",
     "count_tokens",
+    "framed",
     "is_within",
     "shortened",
     "without_recalled",
@@ -144,7 +145,11 @@ class Block:
 
     @property
     def text(self) -> str:
-        return "\n".join([_OPENING, *self._lines, _CLOSING]) if self._lines else ""
+        return framed(self._lines)
+
+
+def framed(lines: list[str]) -> str:
+    return "\n".join([_OPENING, *lines, _CLOSING]) if lines else ""
 
 
 def is_within(text: str, tokens: int) -> bool:

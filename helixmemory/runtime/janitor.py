@@ -1,4 +1,4 @@
-"""Background upkeep: re-encoding, feeding pgvector, the outbox gauges and tidying after deletes."""
+"""Background upkeep: re-encoding, judging, feeding pgvector, gauges and tidying after deletes."""
 
 import logging
 import math
@@ -13,6 +13,7 @@ from helixmemory.errors import StoreError
 from helixmemory.language.caching import forget_texts
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.rows import digest
+from helixmemory.lifecycle.judge_queue import JudgeQueue
 from helixmemory.lifecycle.usage import Usage
 from helixmemory.runtime.fleet import Fleet
 from helixmemory.writing.reencoder import Reencoder
@@ -48,7 +49,8 @@ class Janitor:
         self._is_stopping = False
         self._thread = threading.Thread(target=self._run, name="helixmemory-janitor", daemon=True)
 
-    def start(self, when_idle: Callable[[], None]) -> None:
+    def start(self, judge_queue: JudgeQueue, when_idle: Callable[[], None]) -> None:
+        self._judge_queue = judge_queue
         self._when_idle = when_idle
         self._thread.start()
 
@@ -119,7 +121,7 @@ class Janitor:
         started = time.monotonic()
         self._fleet.backlogs()
         counting = time.monotonic() - started
-        if self._works and self._reencode() + self._feed_pgvector():
+        if self._works and (self._reencode() + self._feed_pgvector() or self._judge()):
             return 0
         if self._works:
             self._when_idle()
@@ -130,6 +132,15 @@ class Janitor:
         done = self._stint("reencoding", reencoder.step) if reencoder.has_work() else 0
         if done:
             logger.info("Encoded %d memories, %d to go", done, reencoder.outdated())
+        return done
+
+    def _judge(self) -> int:
+        """Only once the rest is done, since neighbours are found by their encodings."""
+        queue = self._judge_queue
+        is_due = queue.has_work() and not self._reencoder.has_work()
+        done = self._stint("judging", queue.step) if is_due else 0
+        if done:
+            logger.info("Judged %d statements, %d to go", done, queue.pending())
         return done
 
     def _feed_pgvector(self) -> int:

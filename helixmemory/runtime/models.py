@@ -8,7 +8,9 @@ from helixmemory.errors import ModelUnavailableError, SettingsError
 from helixmemory.i18n import Message
 from helixmemory.inference import Embedder, Reranker, embedder_name, load_embedder, load_reranker
 from helixmemory.inference.chat import ChatModel, chat_model
+from helixmemory.inference.judge import Judge
 from helixmemory.inference.lazy import LazyEmbedder, LazyModel
+from helixmemory.inference.loading import load_judge
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.runtime.options import Options
 from helixmemory.settings.model import NO_EMBEDDER
@@ -35,6 +37,11 @@ def choose_embedder(options: Options, ledger: Ledger) -> LazyEmbedder | None:
 def choose_reranker(options: Options) -> LazyModel[Reranker] | None:
     spec = options.settings.reranker
     return LazyModel(partial(load_reranker, spec)) if spec else None
+
+
+def choose_judge(options: Options) -> LazyModel[Judge] | None:
+    spec = options.settings.judge
+    return None if spec == "none" else LazyModel(partial(load_judge, spec))
 
 
 def choose_chat(options: Options) -> list[ChatModel]:

@@ -15,13 +15,20 @@ from helixmemory.lifecycle.consolidation import Consolidator
 from helixmemory.lifecycle.curating import Curator
 from helixmemory.lifecycle.engine_steps import EngineSteps
 from helixmemory.lifecycle.enrichment import Enricher
+from helixmemory.lifecycle.judge_queue import JudgeQueue
 from helixmemory.lifecycle.reviewing import Reviewer
 from helixmemory.lifecycle.usage import Usage
 from helixmemory.metrics import metrics_on
 from helixmemory.runtime.browsing import Browser
 from helixmemory.runtime.fleet import Fleet
 from helixmemory.runtime.janitor import Janitor
-from helixmemory.runtime.models import choose_chat, choose_embedder, choose_reranker, no_embedder
+from helixmemory.runtime.models import (
+    choose_chat,
+    choose_embedder,
+    choose_judge,
+    choose_reranker,
+    no_embedder,
+)
 from helixmemory.runtime.options import Options
 from helixmemory.runtime.sleeper import Sleeper
 from helixmemory.transfer.adopting import Adoption
@@ -69,6 +76,7 @@ class Runtime:
         self.usage = Usage(ledger, reinforces=settings.reinforce_on_use)
         self.reencoder = Reencoder(ledger, embedder)
         self.janitor = Janitor(ledger, fleet, self.reencoder, self.usage, works=settings.deliver)
+        self.judge = choose_judge(options)
         self.writer = self._writer()
         reranker = choose_reranker(options)
         self.reader = Reader(
@@ -76,7 +84,8 @@ class Runtime:
         )
         self.browser = Browser(ledger)
         self.curator = Curator(ledger, self.writer)
-        self.reviewer = Reviewer(ledger, self.local, self.usage)
+        self.reviewer = Reviewer(ledger, self.local, self.usage, self.translator)
+        self.judge_queue = JudgeQueue(ledger, self.writer, self.curator, self.judge)
         self.adoption = partial(Adoption, ledger, self.writer)
         self.queue_repairs = partial(queue_repairs, ledger)
         self._start_upkeep(undo)
@@ -87,7 +96,7 @@ class Runtime:
             self.ledger,
             encoder,
             Drafter(encoder, self.options.classifier, limits),
-            partial(Comparer, self.ledger, self.local),
+            partial(Comparer, self.ledger, self.local, self.judge),
             limits,
             self.metrics,
             on_commit=self.fleet.nudge,
@@ -99,11 +108,11 @@ class Runtime:
         self.chat = choose_chat(self.options)
         enricher = Enricher(ledger, writer, self.chat, settings, self.metrics, say)
         steps = EngineSteps(ledger, writer, say)
-        self.consolidator = Consolidator(ledger, writer, self.usage, enricher, steps, settings)
+        self.consolidator = Consolidator(ledger, writer, self.usage, enricher, steps, settings, say)
         sleeper = Sleeper(self.consolidator, self.fleet)
         undo.callback(sleeper.stop)
         undo.callback(self.janitor.stop)
-        self.janitor.start(when_idle=sleeper.poke)
+        self.janitor.start(self.judge_queue, when_idle=sleeper.poke)
 
     def part(self, make: Callable[["Runtime"], T]) -> T:
         """What a feature keeps while the store is open. A race may make one too many."""

@@ -60,6 +60,7 @@ class Settings(Frozen):
     embeddings_host: checks.Name = "127.0.0.1"  # where we serve the embedder to engines
     embeddings_port: Annotated[int, Field(ge=1, le=65535)] | None = None
     reranker: checks.PathText | None = None
+    judge: checks.PathText = "default"  # or "none", or a folder
     llm: Annotated[Endpoint | list[Endpoint] | None, BeforeValidator(_endpoints)] = None
     index_megabytes: PositiveInt = 1024
 

@@ -50,6 +50,7 @@ class Event(Frozen):
     other_id: str | None = None  # the memory that took its place
     at: datetime
     undone_at: datetime | None = None
+    explanation: str = ""  # the reason as a sentence, which quotes the other memory
 
 
 class PruneReport(Frozen):

@@ -84,7 +84,7 @@ class Memory(Frozen):
     superseded_at: datetime | None = None  # when it stopped being true
     superseded_by: str | None = None
     retired_at: datetime | None = None  # when we learned that
-    outranked_by: str | None = None  # a newer memory that may or may not replace it
+    outranked_by: str | None = None  # a possible update: both stay current
 
     def __hash__(self) -> int:
         return hash((self.user_id, self.id, self.version))

@@ -33,6 +33,14 @@ class BackendHealth(Frozen):
         return self.status in ("ok", "held_elsewhere", "not_loaded") and not self.backlog.parked
 
 
+class JudgeHealth(Frozen):
+    """While it is `unavailable`, writes succeed and are judged later."""
+
+    status: Literal["ok", "off", "unavailable"] = "ok"
+    detail: str | None = None
+    pending: int = 0  # statements
+
+
 class Health(Frozen):
     home: str
     model: str | None
@@ -40,11 +48,13 @@ class Health(Frozen):
     backends: dict[str, BackendHealth]
     routes: dict[str, list[str]]
     advice: list[str] = []
+    judge: JudgeHealth = JudgeHealth()
 
     @computed_field  # type: ignore[prop-decorator]
     @property
     def ok(self) -> bool:
-        return all(backend.ok for backend in self.backends.values())
+        can_judge = self.judge.status != "unavailable"
+        return can_judge and all(backend.ok for backend in self.backends.values())
 
 
 class Delivery(Frozen):

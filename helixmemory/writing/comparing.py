@@ -1,137 +1,181 @@
-"""Compares a statement with those that it may repeat or contradict. Every method blocks."""
+"""Compares a statement with those that it may repeat or change. Every method blocks."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
 from helixmemory.backends.local import LocalBackend, Position
-from helixmemory.index import kin, layout
-from helixmemory.index.arrays import Floats, highest
-from helixmemory.index.days import local_date
-from helixmemory.index.keys import cue_key
-from helixmemory.language.caching import text_cache
+from helixmemory.errors import ModelUnavailableError
+from helixmemory.index import layout
+from helixmemory.index.arrays import Floats
+from helixmemory.index.neighbours import Nearness, NeighbourFinder, Sought
+from helixmemory.inference.judge import Judge
+from helixmemory.inference.lazy import LazyModel
+from helixmemory.language.wording import wording
 from helixmemory.ledger.changing.adding import Draft, Relation
 from helixmemory.ledger.indexing.feed import Corpus
 from helixmemory.ledger.indexing.overflow_records import Asking
 from helixmemory.ledger.ledger import Ledger
-from helixmemory.policy import claims
-from helixmemory.policy.claims import Claim, Verdict
-from helixmemory.policy.eligibility import is_statement
+from helixmemory.ledger.records import to_micros
+from helixmemory.policy.eligibility import is_judged, may_outrank
+from helixmemory.policy.verdicts import Comparison
 from helixmemory.types.memory import Memory
 from helixmemory.types.scope import Filters, Scope
+from helixmemory.writing import judging
 
-_read_claim = text_cache(4096)(claims.read_claim)
+# The judge's time goes with the text that it reads, so a write gets only so much of it.
+_MOST_JUDGED = 5
+_FEWEST_JUDGED = 2
+_BYTES = 600
+_FAR_BEHIND = 0.25  # the nearest
+_MAY_RESTATE = 0.7  # a nearness
+_MOST_READ = 12  # from the ledger, since some turn out to have other readers or speakers
+_MOST_WORDS_LOOKED_UP = 8
+
+# In log-odds, from a logistic regression on the tuning stores. Those have few near misses that are
+# nearer than what has changed, so a lag counts for less here than it did there.
+_CLOSE = 0.55
+_PER_DISTANCE = 3
+_SAME_PER_DISTANCE = 10
+_PER_LAG = 9
+_MOST_FOR_LAG = 2.5
 
 
 class Neighbour(NamedTuple):
     memory: Memory
-    cosine: float | None
+    nearness: Nearness
 
 
 class Comparer:
     """One user's statements, as they are when this is made."""
 
-    def __init__(self, ledger: Ledger, local: LocalBackend, user_id: str) -> None:
-        self._queries = ledger.queries
+    def __init__(
+        self, ledger: Ledger, local: LocalBackend, judge: LazyModel[Judge] | None, user_id: str
+    ) -> None:
+        self._ledger = ledger
+        self._local = local
+        self._judge = judge
         # Read afresh, so that the index includes whatever was written just before our turn.
-        self._head = head = ledger.users.head(user_id)
-        index = local.index(Position.of(user_id, head))
-        self._view = index.view(Scope(user_id), Filters(datetime.now(UTC), include_past=True))
-        self._kin: dict[object, kin.Kin] = {}
-        overflow = ledger.overflow
-        self._overflow = overflow if overflow and overflow.least_bytes(Corpus(user_id)) else None
+        self._head = ledger.users.head(user_id)
+        self._position = Position.of(user_id, self._head)
+        self._scope = Scope(user_id)
+        self._finders: dict[object, NeighbourFinder] = {}
+        self._view_with(())
 
     def relate(self, drafts: Sequence[Draft]) -> list[Draft]:
-        """Each with its relations, to what is stored and to the drafts before it."""
-        earlier = _Unstored(len(drafts))
-        related = []
+        """Each with its relations to what is stored and to the drafts before it, or unjudged."""
+        try:
+            return list(self._related(drafts))
+        except ModelUnavailableError:
+            return [draft._replace(is_unjudged=True) for draft in drafts]
+
+    def neighbours(self, memory: Memory, before_row: int | None = None) -> list[Neighbour]:
+        """Of a stored statement, the nearest first."""
+        if not self._view.snapshot.head_of(memory.id):  # pgvector serves this user, and it is old
+            self._view_with(self._ledger.queries.rows_of(memory.user_id, [memory.id]))
+        sought = self._sought(memory, self._finder(memory).vector_of(memory.id))
+        return _nearest_first(memory, self._stored(memory, sought, before_row))
+
+    def relations(self, memory: Memory, neighbours: Sequence[Neighbour]) -> list[Relation]:
+        """The verdicts on the nearest few. Raises `ModelUnavailableError`."""
+        chosen = _worth_judging(memory, neighbours)
+        compared = self.compare(memory, [each.memory for each in chosen])
+        judged = list(zip(chosen, compared, strict=True))
+        nearest = _nearest(each for each, found in judged if not found.may_stay_merged)
+        return [
+            Relation(other, verdict)
+            for (other, nearness), found in judged
+            if (verdict := _with_prior(found, nearness, nearest).verdict)
+        ]
+
+    def compare(self, memory: Memory, others: Sequence[Memory]) -> list[Comparison]:
+        return judging.compare(self._judge, self._head, [(other, memory) for other in others])
+
+    def _related(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
+        earlier: list[tuple[Memory, Sought]] = []
         for draft in drafts:
             memory, encoding = draft.memory, draft.encoding
-            if self._claim(memory) is not None:
-                vector = layout.first_vector(encoding.vectors, encoding.features)
-                cues = claims.cues(memory.content)
-                found = self._stored(memory, vector, cues) + earlier.meet(memory, vector, cues)
-                verdicts = ((each.memory, self.judge(memory, each)) for each in found)
-                draft = draft._replace(relations=[Relation(m, v) for m, v in verdicts if v])
-            related.append(draft)
-        return related
+            sought = self._sought(memory, layout.first_vector(encoding.vectors, encoding.features))
+            unstored = [Neighbour(other, sought.nearness_to(its)) for other, its in earlier[::-1]]
+            found = _nearest_first(memory, [*unstored, *self._stored(memory, sought)])
+            yield draft._replace(relations=self.relations(memory, found))
+            earlier.append((memory, sought))
 
-    def neighbours(self, memory: Memory) -> list[Neighbour]:
-        """Of a stored statement, the closest first. Some may be superseded."""
-        vector = self._kin_of(memory).vector_of(memory.id)
-        return self._stored(memory, vector, claims.cues(memory.content))
+    def _sought(self, memory: Memory, vector: Floats | None) -> Sought:
+        return Sought(self._view, memory.content, vector, self._local.model)
 
-    def judge(self, memory: Memory, other: Neighbour) -> Verdict | None:
-        pair = sorted((other.memory, memory), key=lambda each: (each.valid_from, each.created_at))
-        earlier, later = map(self._claim, pair)
-        if earlier is None or later is None or other.memory.audience != memory.audience:
-            return None
-        return claims.judge(earlier, later, other.cosine)
+    def _stored(self, memory: Memory, sought: Sought, before: int | None = None) -> list[Neighbour]:
+        if rows := self._beyond_the_index(memory, sought):
+            self._view_with(rows)
+            sought = self._sought(memory, sought.vector)
+        near = self._finder(memory).near(sought, to_micros(memory.valid_from), before)
+        close = [row for row, nearness in near.items() if nearness.is_near]
+        best = sorted(close, key=lambda row: (near[row].score, row))[-_MOST_READ:]
+        found = self._ledger.queries.by_row(best)
+        return [Neighbour(found[row], near[row]) for row in reversed(best) if row in found]
 
-    def _claim(self, memory: Memory) -> Claim | None:
-        if not is_statement(memory) or len(memory.content) > claims.LONGEST:
-            return None
-        day = local_date(memory.moment, self._head.zone)
-        return _read_claim(memory.content, day, tuple(self._head.names))
-
-    def _stored(
-        self, memory: Memory, vector: Floats | None, cues: frozenset[str]
-    ) -> list[Neighbour]:
-        cosines = self._beyond_the_index(memory, cues) | self._kin_of(memory).near(vector, cues)
-        found = self._queries.by_row(list(cosines)).items()
-        return _closest_first(
-            Neighbour(other, cosines[row])
-            for row, other in found
-            if other.id != memory.id and other.audience == memory.audience and is_statement(other)
-        )
-
-    def _beyond_the_index(self, memory: Memory, cues: frozenset[str]) -> dict[int, float | None]:
-        """Of a user whom pgvector serves, the index has only the newest. Cues find the rest."""
-        if self._overflow is None:
-            return {}
+    def _beyond_the_index(self, memory: Memory, sought: Sought) -> set[int]:
+        """Of a user whom pgvector serves, the index has only the newest, so pgvector nominates."""
+        overflow, corpus = self._ledger.overflow, Corpus(memory.user_id)
+        if overflow is None or not overflow.least_bytes(corpus):
+            return set()
         scope = Scope(memory.user_id, memory.private_to, memory.project)
-        asking = Asking(Corpus(memory.user_id), scope, Filters(datetime.now(UTC)), labels=())
-        keys = [[cue_key(cue)] for cue in cues]
-        holders = self._overflow.holding(asking, keys, kin.NEWEST_BY_CUE, newest=True)
-        return {row: None for rows in holders for row in rows}
+        asking = Asking(corpus, scope, Filters(datetime.now(UTC)), labels=())
+        words = sought.telling_keys(_MOST_WORDS_LOOKED_UP)
+        groups = [*([word] for word in words), *map(list, pairwise(words))]
+        holders = overflow.holding(asking, groups, _MOST_READ, newest=True)
+        if sought.aim is not None and self._local.model:
+            holders.append(overflow.nearest(asking, self._local.model, sought.aim, _MOST_READ))
+        return {row for rows in holders for row in rows}
 
-    def _kin_of(self, memory: Memory) -> kin.Kin:
+    def _view_with(self, rows: Iterable[int]) -> None:
+        index = self._local.index(self._position, rows)
+        self._view = index.view(self._scope, Filters(datetime.now(UTC), include_past=True))
+        self._finders.clear()
+
+    def _finder(self, memory: Memory) -> NeighbourFinder:
         compartment = memory.project, memory.private_to
-        if compartment not in self._kin:
-            self._kin[compartment] = kin.Kin(self._view, compartment)
-        return self._kin[compartment]
+        if compartment not in self._finders:
+            self._finders[compartment] = NeighbourFinder(self._view, compartment)
+        return self._finders[compartment]
 
 
-class _Unstored:
-    """The statements of a batch so far, which no index has yet."""
-
-    def __init__(self, most: int) -> None:
-        self._most = most
-        self._memories: list[Memory] = []
-        self._vectors: Floats | None = None
-        self._by_cue: dict[str, list[int]] = defaultdict(list)
-
-    def meet(self, memory: Memory, vector: Floats | None, cues: frozenset[str]) -> list[Neighbour]:
-        """Gives its neighbours, and takes it in."""
-        count = len(self._memories)
-        cosines = np.zeros(count, np.float32)
-        if vector is not None:
-            if self._vectors is None:
-                self._vectors = np.zeros((self._most, len(vector)), np.float32)
-            self._vectors[count] = vector
-            cosines = np.einsum("ij,j->i", self._vectors[:count], vector)
-        places = set(highest(cosines, kin.NEAREST, kin.LEAST_COSINE).tolist())
-        for cue in cues:
-            places.update(self._by_cue[cue][-kin.NEWEST_BY_CUE :])
-            self._by_cue[cue].append(count)
-        self._memories.append(memory)
-        return _closest_first(
-            Neighbour(self._memories[n], float(cosines[n]) or None) for n in sorted(places)
-        )
+def _nearest_first(memory: Memory, found: Iterable[Neighbour]) -> list[Neighbour]:
+    """Less those that no verdict could touch."""
+    comparable = [
+        each
+        for each in found
+        if each.memory.id != memory.id and is_judged(each.memory)
+        if (each.memory.audience, each.memory.speaker) == (memory.audience, memory.speaker)
+    ]
+    return sorted(comparable, key=lambda each: -each.nearness.score)
 
 
-def _closest_first(neighbours: Iterable[Neighbour]) -> list[Neighbour]:
-    return sorted(neighbours, key=lambda each: -(each.cosine or 0))
+def _worth_judging(memory: Memory, neighbours: Sequence[Neighbour]) -> list[Neighbour]:
+    own = wording(memory.content)
+    nearest = _nearest(each for each in neighbours if wording(each.memory.content) != own)
+    least = min(nearest, _MAY_RESTATE) - _FAR_BEHIND
+    chosen: list[Neighbour] = []
+    size = 0
+    for other, nearness in neighbours:
+        may_change = may_outrank(memory, other) or may_outrank(other, memory)
+        if nearness.is_near and nearness.score >= (least if may_change else _MAY_RESTATE):
+            size += len(other.content.encode()) + len(memory.content.encode())
+            if len(chosen) >= (_MOST_JUDGED if size <= _BYTES else _FEWEST_JUDGED):
+                break
+            chosen.append(Neighbour(other, nearness))
+    return chosen
+
+
+def _nearest(neighbours: Iterable[Neighbour]) -> float:
+    return max((near.score for _, near in neighbours if near.cosine is not None), default=0)
+
+
+def _with_prior(found: Comparison, nearness: Nearness, nearest: float) -> Comparison:
+    """The judge is calibrated on a close, nearest neighbour. Any other is less likely to be hit."""
+    if nearness.cosine is None:
+        return found
+    far, behind = max(_CLOSE - nearness.score, 0), max(nearest - nearness.score, 0)
+    change = -_PER_DISTANCE * far - min(_PER_LAG * behind, _MOST_FOR_LAG)
+    return found.given(same=-_SAME_PER_DISTANCE * far, change=change)

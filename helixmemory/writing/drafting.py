@@ -10,7 +10,9 @@ from zoneinfo import ZoneInfo
 from helixmemory.errors import InvalidInputError
 from helixmemory.index import analyse
 from helixmemory.index.days import local_date
+from helixmemory.language.values import values_in
 from helixmemory.ledger.changing.adding import Draft
+from helixmemory.policy.verdicts import LONGEST
 from helixmemory.policy.vital import is_vital
 from helixmemory.settings.context import ContextSettings
 from helixmemory.types.checks import in_utc, unknown
@@ -72,6 +74,7 @@ class Drafter:
             id_is_chosen=new.id is not None,
             may_merge=new.merge and new.id is None and memory.form is None,
             analyse=partial(analyse, zone=zone),
+            is_another_time=partial(_name_other_days, zone, memory),
             active_on=None if is_background else local_date(now, zone).toordinal(),
             supersedes=new.supersedes or (),
             read_versions=new.read_versions if isinstance(new, Entry) else {},
@@ -101,6 +104,13 @@ def times_in_utc(values: dict[str, Any], zone: ZoneInfo) -> dict[str, Any]:
         name: in_utc(value, zone) if isinstance(value, datetime) else value
         for name, value in values.items()
     }
+
+
+def _name_other_days(zone: ZoneInfo, *memories: Memory) -> bool:
+    dates = {
+        values_in(each.content[:LONGEST], local_date(each.moment, zone)).dates for each in memories
+    }
+    return len(dates) > 1
 
 
 def _defaults(new: NewMemory) -> dict[str, Any]:

@@ -2,30 +2,33 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
-from helixmemory.errors import ConflictError, InvalidInputError, NotFoundError
+from helixmemory.errors import ConflictError, InvalidInputError, NotFoundError, StoreError
 from helixmemory.i18n import Message
 from helixmemory.ledger.changing.adding import Draft, Written
 from helixmemory.ledger.ledger import Ledger
+from helixmemory.ledger.unjudged import Task
 from helixmemory.metrics import Metrics
 from helixmemory.policy import forms
-from helixmemory.policy.eligibility import is_statement
+from helixmemory.policy.eligibility import is_judged
 from helixmemory.policy.vital import is_vital
 from helixmemory.settings.context import ContextSettings
 from helixmemory.types.inputs import NewMemory, Revision
 from helixmemory.types.memory import Memory, Source
 from helixmemory.types.results import LOCAL
 from helixmemory.types.scope import Scope
+from helixmemory.writing.catching_up import catch_up
 from helixmemory.writing.comparing import Comparer
 from helixmemory.writing.drafting import Addition, Drafter, times_in_utc, vital_fields
 from helixmemory.writing.echoes import without_echo
 from helixmemory.writing.encoder import Encoder
 
 _TURNS = 16
+_JUDGED_AT_ONCE = 32  # statements; a larger write is judged in the background
 
 
 @dataclass(frozen=True)
@@ -86,12 +89,19 @@ class Writer:
             new = new.model_copy(update={"outranked_by": None})  # until they are compared again
         new = new.model_copy(update={"version": old.version + 1, "updated_at": datetime.now(UTC)})
         (encoding,) = self.encoder.encode_all([new], {new.user_id: zone})
-        written = self.ledger.writes.revise(old, new, encoding)
-        return self._announce([written])[0] if written else None
+        if (revised := self.ledger.writes.revise(old, new, encoding)) is None:
+            return None
+        if self._judge_again(revised.queued):
+            new = self.ledger.queries.get(Scope(new.user_id), new.id) or new
+            return self._announce([revised.written._replace(memory=new)])[0]
+        return self._announce([revised.written])[0]
 
     def delete(self, scope: Scope, id: str) -> None:
-        self.ledger.writes.delete(scope, id)
-        self._announce_deletion()
+        freed = self.ledger.writes.delete(scope, id)
+        try:
+            self._judge_again(freed)
+        finally:
+            self._announce_deletion()
 
     def delete_with_predecessors(self, user_id: str, memories: Sequence[Memory]) -> None:
         """The earlier holders of their keys go too."""
@@ -102,8 +112,11 @@ class Writer:
         """Compares each statement with what is stored, and then stores all."""
         places: dict[str, list[int]] = {}
         for place, draft in enumerate(drafts):
-            if is_statement(draft.memory):
+            if is_judged(draft.memory):
                 places.setdefault(draft.memory.user_id, []).append(place)
+        if sum(map(len, places.values())) > _JUDGED_AT_ONCE:
+            queued = [draft._replace(is_unjudged=is_judged(draft.memory)) for draft in drafts]
+            return self.ledger.writes.add(queued)
         with ExitStack() as turns:
             for number in sorted({hash(user) % _TURNS for user in places}):
                 turns.enter_context(self._turns[number])
@@ -112,6 +125,16 @@ class Writer:
                 for place, draft in zip(own, related, strict=True):
                     drafts[place] = draft
             return self.ledger.writes.add(drafts)
+
+    def _judge_again(self, rows: Sequence[int]) -> int:
+        """At once, so that what is still out of date does not pass for current meanwhile."""
+        if not rows:
+            return 0
+        with suppress(StoreError):  # the caller's write is committed, and these stay queued
+            entries = self.ledger.unjudged.oldest(_JUDGED_AT_ONCE, rows[:_JUDGED_AT_ONCE])
+            again = [entry for entry in entries if entry.task is Task.AGAIN]
+            return catch_up(self.ledger, self.comparer, again)
+        return 0
 
     def _zone(self, user_id: str) -> ZoneInfo:
         return self.ledger.users.head(user_id).zone

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from helixmemory.backends import Receipt
-from helixmemory.policy.claims import Claim
+from helixmemory.language.values import Values
 from helixmemory.testing import FakeBackend
 from tests.support import Bare, contents, eventually, places_holding
 
@@ -191,15 +191,15 @@ async def test_background_work_that_an_erasure_overtook_does_not_list_the_user(m
 @pytest.mark.on("sqlite")
 @pytest.mark.parametrize("how", ["delete", "erase"])
 async def test_deleted_text_leaves_the_caches_of_this_process(memory, how):
-    def claims_about_him():
+    def values_about_him():
         gc.collect()
-        claims = [each for each in gc.get_objects() if type(each) is Claim]
-        return sum(f"Quillon{how}".lower() in repr(claim).lower() for claim in claims)
+        cached = [each for each in gc.get_objects() if type(each) is Values]
+        return sum(f"Quillon{how}".lower() in repr(each).lower() for each in cached)
 
     await memory.add("My therapist is Dr Marsh")
     note = await memory.add(f"My therapist is Dr Quillon{how}")
-    assert claims_about_him()
+    assert values_about_him()
 
     await (memory.delete(note.id) if how == "delete" else memory.erase("default"))
 
-    assert not claims_about_him()
+    assert not values_about_him()

@@ -14,7 +14,8 @@ def model():
 
 @pytest.fixture
 async def memory(open_memory, model):
-    return await open_memory(llm=model, enrichment={"wiki": False})
+    """Without our own judge, which would settle these pairs before the chat model saw them."""
+    return await open_memory(llm=model, judge="none", enrichment={"wiki": False})
 
 
 async def current(memory):

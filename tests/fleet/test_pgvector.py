@@ -99,3 +99,18 @@ async def test_statements_that_only_pgvector_holds_are_merged_and_superseded(ope
     assert (await memory.add("I like green tea!")).id == tea.id
     moved = await memory.add("I live in Oslo")
     assert (await memory.get(home.id)).superseded_by == moved.id
+
+
+@pytest.mark.parametrize("embedder", ["default", "none"])
+async def test_a_successor_that_only_pgvector_holds_is_reached(open_memory, embedder):
+    memory = await open_memory(index_megabytes=1, embedder=embedder)
+    old = await memory.add("We deploy to Heroku")
+    await memory.add("Fly.io has taken over", supersedes=[old.id])
+    await memory.add_many(filler(2500 if embedder == "none" else 900, speaker="Ana"))
+
+    async def is_indexed():
+        return not (await memory.search("crate")).degraded
+
+    await eventually(is_indexed, 120)
+
+    assert contents(await memory.search("deploy to Heroku"))[0] == "Fly.io has taken over"

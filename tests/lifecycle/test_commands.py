@@ -4,7 +4,7 @@ def test_a_memory_is_tended_from_the_command_line(run):
     assert run("add", "I moved to Ghent", "--title", "Home").startswith(f"Already known as {new}")
 
     (event,) = run("events", old, "--json")
-    assert "slot" in run("events")
+    assert (event["reason"], "Ghent" in run("events")) == ("slot", True)
     assert run("undo", str(event["number"]), "--json")["superseded_at"] is None
     assert run("supersede", old, "--by", new, "--json")["superseded_by"] == new
     assert "2024-01-" in run("timeline", "porto")

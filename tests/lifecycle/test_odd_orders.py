@@ -55,11 +55,11 @@ async def test_statements_about_other_files_are_no_rivals(plain):
 
 async def test_of_two_rivals_the_one_said_last_is_first(plain):
     for text in (NINE, TEN, NINE, TEN, NINE.lower()):
-        kept = await plain.add(text)
+        kept = await plain.add(text, pinned=True)  # so neither can be ended
         assert await first(plain, "standup") == kept.content
         assert (await plain.consolidate()).events == []
 
-    await plain.add(TEN, source="web")
+    await plain.add(TEN, source="web", pinned=True)
 
     assert (await current(plain), await first(plain, "standup")) == ([TEN, NINE], NINE)
 
@@ -149,7 +149,7 @@ async def test_a_new_date_moves_the_end_of_what_was_superseded(plain):
 
 
 async def test_a_rival_that_turns_out_to_be_older_is_no_longer_first(plain):
-    await plain.add(NINE, occurred_at="2024-01-10")
+    await plain.add(NINE, occurred_at="2024-01-10", pinned=True)
     ten = await plain.add(TEN)
 
     await plain.update(ten.id, occurred_at="2023-01-01")

@@ -47,9 +47,10 @@ def stored(sample, location):
 
 @pytest.fixture(params=["store", "export", "backup"])
 async def memory(request, sample, open_memory):
+    """With no judge, which would at once begin to correct what the first release's rules did."""
     if request.param == "store":
         request.getfixturevalue("stored")
-    memory = await open_memory(user_id="ana", tide=story.SHORT_TIDE)
+    memory = await open_memory(user_id="ana", tide=story.SHORT_TIDE, judge="none")
     if request.param == "export":
         assert (await memory.transfer.import_(sample / "export.jsonl")).problems == []
     if request.param == "backup":
@@ -67,6 +68,19 @@ async def test_everything_is_there(memory, answers):
 
     assert found.keys() == answers["held"].keys()
     assert as_known_to(answers["held"], found) == answers["held"]
+
+
+async def test_judging_it_again_loses_nothing(memory, answers, open_memory):
+    await (await open_memory()).flush()
+
+    def texts(held):
+        return {
+            (user, id): [version["content"] for version in each["versions"]]
+            for user, own in held.items()
+            for id, each in own["memories"].items()
+        }
+
+    assert texts(await read(memory)) == texts(answers["held"])
 
 
 async def test_it_is_found_and_can_be_worked_on(memory):
@@ -95,7 +109,7 @@ async def test_it_is_found_and_can_be_worked_on(memory):
 @pytest.mark.usefixtures("stored")
 async def test_a_store_keeps_its_queues_and_conversations(open_memory):
     notebook = story.Notebook()
-    memory = await open_memory(user_id="ana", backends=[notebook])
+    memory = await open_memory(user_id="ana", backends=[notebook], judge="none")
 
     await memory.flush()
     again = await memory.recall("Is Ana allergic to mango?", session_id="lunch")

@@ -18,7 +18,7 @@ from helixmemory import (
 )
 from helixmemory.backends import Candidate
 from helixmemory.backends.local import LocalBackend
-from helixmemory.fusion import reader, rerank, second_opinion
+from helixmemory.fusion import reader, rerank
 from helixmemory.runtime import models
 from tests.support import Bare, contents
 
@@ -60,15 +60,13 @@ class Model:
         if self.problem == "reranker":
             raise ModelUnavailableError("no reranker")
         self.read.append((query, list(texts)))
-        return [0.875 if "best" in text else 0.125 for text in texts]
+        return [100 if "best" in text else -100 for text in texts]
 
 
 @pytest.fixture
 def model(monkeypatch):
     model = Model()
     monkeypatch.setattr(models, "load_reranker", lambda spec: model)
-    # The cross-encoder alone decides, so that these tests hold however the two are mixed.
-    monkeypatch.setattr(second_opinion, "blend", lambda old, new: [*new, *old[len(new) :]])
     return model
 
 
@@ -77,7 +75,9 @@ def store(open_memory):
     """Opens a store that holds these texts, under the ids "0", "1" and so on."""
 
     async def store(*texts, **options):
-        memory = await open_memory(**{"embedder": "none", "deliver": False} | options)
+        memory = await open_memory(
+            **{"embedder": "none", "judge": "none", "deliver": False} | options
+        )
         notes = [NewMemory(content=t, id=str(n), kind="fact") for n, t in enumerate(texts)]
         await memory.add_many(notes)
         return memory
@@ -204,7 +204,7 @@ async def test_the_scorer_can_read_token_codes(store, model, spy):
 
     await memory.search("tea", spaces=["a"])
 
-    assert [len(load([nominees[0].known.row])) for (_, nominees, load, _), _ in scored] == [1, 1]
+    assert [len(load([nominees[0].known.row])) for (_, nominees, load, *_), _ in scored] == [1, 1]
 
 
 async def test_what_changes_during_a_search_is_replaced_by_the_next_best(store, registry):
@@ -310,18 +310,17 @@ async def test_the_cross_encoder_reads_past_the_limit_and_may_reorder(store, mod
 
     (hit,) = result.hits
     assert model.read == [("tea", contents(before))]
-    assert (hit.memory.id, hit.score, result.counts.cut) == ("0", 0.875, 2)
-    gain = 0.875 - before.hits[-1].score
-    assert hit.signals == before.hits[-1].signals | {"cross_encoder": gain}
+    assert (hit.memory.id, result.counts.cut) == ("0", 2)
+    assert hit.signals["cross_encoder"] > 0 and hit.score > before.hits[-1].score
 
 
 async def test_the_cross_encoder_reads_only_the_first_few_and_their_speakers(store, model):
     memory = await store(embedder=model, reranker="scripted")
-    turns = [NewMemory(content="Tea", speaker="Ana") for _ in range(second_opinion.DEPTH + 2)]
+    turns = [NewMemory(content="Tea", speaker="Ana") for _ in range(22)]
     await memory.add_many(turns)
 
     assert len((await memory.search("tea", limit=100)).hits) == len(turns)
-    assert model.read == [("tea", ["Ana: Tea"] * second_opinion.DEPTH)]
+    assert model.read == [("tea", ["Ana: Tea"] * 20)]
 
 
 async def test_without_its_cross_encoder_a_search_goes_on_and_says_so(store, model):

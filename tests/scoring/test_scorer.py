@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.bare_index import as_memory
 from benchmarks.small_sets import read_small_sets
-from helixmemory.fusion.scoring import Nominee, blend, codes, score
+from helixmemory.fusion.scoring import Nominee, codes, score
 from tests.index.shelf import FILLER, Shelf, model
 
 ALLERGY = "Allergic to penicillin"
@@ -113,6 +113,17 @@ def test_a_long_message_is_judged_as_a_whole_and_not_token_by_token():
     assert "tokens" not in found[ALLERGY][1]
 
 
-def test_a_cross_encoder_reorders_the_top_within_its_own_values():
-    assert blend([0.9, 0.8, 0.7, 0.1], [-8, 9, -8]) == [0.8, 0.9, 0.7, 0.1]
-    assert blend([0.9, 0.8], [1.0, 1.1]) == [0.9, 0.8]
+def test_a_cross_encoder_is_one_signal_among_the_others():
+    shelf = Shelf(model()).add(ALLERGY, *FILLER)
+    survey = shelf.survey("penicillin")
+    nominees = [Nominee(known) for known in survey.best()]
+    last = nominees[-1].known.row
+
+    def first(logit):
+        def reread(passages):
+            return [logit * (passage.row == last) for passage in passages]
+
+        scores = score(survey, nominees, shelf.load_codes, reread=reread)
+        return nominees[scores.relevance.index(max(scores.relevance))].known
+
+    assert (first(1).id, first(200).row) == (ALLERGY, last)

@@ -82,7 +82,7 @@ async def test_fading_and_state_come_along(memory, open_other, tmp_path):
 def test_every_table_is_exported_or_known_not_to_be():
     carried = "users memories past_versions findings events citations uses user_state deletions"
     rebuilt = "encodings token_codes mentions outbox engine_state spaces shares"
-    local = "catalog given tokens jobs"
+    local = "catalog given tokens jobs unjudged"
 
     assert set(schema.metadata.tables) == set(f"{carried} {rebuilt} {local}".split())
 

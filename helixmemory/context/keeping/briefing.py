@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import tzinfo
 from typing import TYPE_CHECKING, NamedTuple
 
+from helixmemory.context import updates
 from helixmemory.context.heading import Line, date_lines, delivered, sticky_line
 from helixmemory.context.keeping import calendar, mail, shelf, sticky, workspace
 from helixmemory.context.keeping.block import nearest as nearest_blocks
@@ -12,7 +13,7 @@ from helixmemory.ledger import given
 from helixmemory.ledger.users import Head
 from helixmemory.policy.quoting import Block, Quote, count_tokens
 from helixmemory.types.context import Context, WakeRequest
-from helixmemory.types.memory import Form, Source
+from helixmemory.types.memory import Form, Memory, Source
 from helixmemory.types.results import LOCAL, Hit
 from helixmemory.types.scope import Scope
 
@@ -34,7 +35,7 @@ class _Item(NamedTuple):
         quote = Quote.of(memory, zone, text=text, label=label)
         if self.group == "block":  # revised in place, so its first day says little
             return replace(quote, day=memory.updated_at.astimezone(zone).date(), title=memory.key)
-        return quote
+        return updates.marked(quote, memory, zone)
 
 
 class _Packed(NamedTuple):
@@ -70,7 +71,9 @@ def _gather(
     for group, most in _MOST.items():
         label = _LABELS[group]
         found, beyond[label] = kept.weightiest(scope, group, most)
-        salient[group] = [_Item(label, Line(each, label, each.content)) for each in found]
+        salient[group] = [
+            item for each in found for item in _with_updates(store, scope, each, label)
+        ]
     days = date_lines(store, kept.formed(scope, [Form.DATE]), zone)
     letters = [
         each for each in kept.unread(scope) if not session_id or each.session_id != session_id
@@ -94,8 +97,17 @@ def _gather(
     return _once_each(items), beyond
 
 
+def _with_updates(store: "Runtime", scope: Scope, memory: Memory, group: str) -> list[_Item]:
+    """The latest first."""
+    later = updates.updates_of(memory, store.ledger.queries, scope)
+    own = f"{group}, {updates.OUTDATED}" if later else group
+    lines = [Line(each, updates.UPDATE, each.content) for each in reversed(later)]
+    return [_Item(group, line) for line in (*lines, Line(memory, own, memory.content))]
+
+
 def _once_each(items: list[_Item]) -> list[_Item]:
     """A date or a letter that is also pinned is given as a date or a letter."""
+    items = list({(item.group, item.line.memory.id): item for item in items}.values())
     formed = {item.line.memory.id for item in items if item.group not in _LABELS.values()}
     return [i for i in items if i.group not in _LABELS.values() or i.line.memory.id not in formed]
 

@@ -1,5 +1,6 @@
 """Answers a question with a memory's own words, or admits that it cannot."""
 
+from helixmemory.context import updates
 from helixmemory.context.surfacing import gate
 from helixmemory.context.surfacing.excerpts import from_best_sentence
 from helixmemory.fusion.hits import confirm_all
@@ -17,12 +18,15 @@ def answer(store: Runtime, ranking: Ranking) -> Answer:
     say = store.translator
     degraded = store.reader.is_degraded(ranking)
     chosen = gate.for_answer(store, ranking)[:_MOST_HITS]
-    hits = confirm_all(chosen, ranking.ranked, ranking.criteria, store.ledger.queries)
+    hits = confirm_all(chosen, ranking.criteria, store.ledger.queries)
     if not hits:
         key = "answer_unknown_degraded" if degraded else "answer_unknown"
         return Answer(text=say(key), degraded=degraded)
     words = _words(hits[0], ranking.criteria.query.text)
-    quote = Quote.of_hit(hits[0], ranking.head.zone, words)
+    memory, zone = hits[0].memory, ranking.head.zone
+    later = updates.updates_of(memory, store.ledger.queries, ranking.criteria.scope, hits[0].space)
+    doubt = updates.OUTDATED if later else None
+    quote = updates.marked(Quote.of_hit(hits[0], zone, words), memory, zone, doubt)
     text = say("answer_quote", quote=quote.string, source=quote.origin, day=quote.day)
     return Answer(text=text, known=True, quote=words, hits=hits, degraded=degraded)
 

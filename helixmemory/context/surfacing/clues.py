@@ -68,8 +68,8 @@ class Clues:
     @cached_property
     def gap(self) -> Floats:
         """How far the scorer ranks it behind the best."""
-        totals = self._scores.totals
-        return np.asarray(totals - totals.max())
+        match = self._scores.match
+        return np.asarray(match - match.max())
 
     @cached_property
     def share(self) -> Floats:
@@ -143,7 +143,11 @@ class Clues:
 
     @property
     def trust(self) -> Floats:
-        return self._scores.trust
+        return self._scores.signals["trust"]
+
+    @property
+    def over(self) -> Floats:
+        return self._scores.signals["over"]
 
     @property
     def other_day(self) -> Floats | float:

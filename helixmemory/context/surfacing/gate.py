@@ -33,7 +33,7 @@ ANSWERS = 0.5
 # In log-odds, and by judgement.
 _LASTING = 0.7
 _FADED = -2.5
-_NUDGES = {"path": 2.5, "trust": 0.5, "other_day": 6.0}
+_NUDGES = {"path": 2.5, "trust": 0.5, "other_day": 6.0, "over": 1.5}
 
 _FAR_BEHIND = -5
 _PLAIN_PLAN = 0.25
@@ -56,23 +56,24 @@ def for_recall(store: Runtime, ranking: Ranking) -> list[Ranked]:
     """
     weighed = []
     for entries, clues in with_clues(store, ranking.ranked):
-        odds = log_odds(clues, "recall") + standing(entries[0].scores)
-        is_close = (clues.gap > _FAR_BEHIND) & ~_has_faded(entries[0].scores)
+        scores = entries[0].scores
+        odds = _passed_on(scores, log_odds(clues, "recall")) + standing(scores)
+        is_close = (_passed_on(scores, clues.gap) > _FAR_BEHIND) & ~_has_faded(scores)
         weighed += _with_chances(entries, odds, np.where(is_close, ALONGSIDE, AT_ALL))
     known = {entry.group.known.row for entry in weighed}
     limits = [each for each in _limits(store, ranking) if each.group.known.row not in known]
     if not limits and all(entry.relevance < AT_ALL for entry in weighed):
         return []
-    places = {entry.group.known.row: place for place, entry in enumerate(ranking.ranked)}
-    return limits + sorted(weighed, key=lambda entry: places[entry.group.known.row])
+    return limits + _in_order(weighed, ranking)
 
 
 def for_answer(store: Runtime, ranking: Ranking) -> list[Ranked]:
     """A question asked outright may be answered by a memory of any strength."""
     weighed = []
     for entries, clues in with_clues(store, ranking.ranked):
-        weighed += _with_chances(entries, log_odds(clues, "ask"), ANSWERS)
-    return sorted(weighed, key=lambda entry: -entry.relevance)
+        odds = _passed_on(entries[0].scores, log_odds(clues, "ask"))
+        weighed += _with_chances(entries, np.where(clues.over < 0, -np.inf, odds), ANSWERS)
+    return _in_order(weighed, ranking)
 
 
 def with_clues(store: Runtime, ranked: Sequence[Ranked]) -> Iterator[tuple[list[Ranked], Clues]]:
@@ -93,6 +94,22 @@ def log_odds(clues: Clues, purpose: str) -> Floats:
 def standing(scores: Scores) -> Floats:
     lasts = scores.survey.view.columns.standing["decay"][scores.measured.slots] == 0
     return np.asarray(_LASTING * lasts + _FADED * _has_faded(scores))
+
+
+def _passed_on(scores: Scores, values: Floats) -> Floats:
+    """The gate judges words. What the scorer prefers for its time is as apt as what it passed."""
+    pairs = [(link.earlier, link.later) for link in scores.links if link.is_likely]
+    if (by_date := scores.signals["latest"] + scores.signals["first"]).any():
+        pairs.append((int(scores.match.argmax()), int((scores.match + by_date).argmax())))
+    raised = values.copy()
+    for earlier, later in pairs:
+        raised[later] = max(raised[later], values[earlier])
+    return raised
+
+
+def _in_order(entries: Sequence[Ranked], ranking: Ranking) -> list[Ranked]:
+    places = {entry.group.known.row: place for place, entry in enumerate(ranking.ranked)}
+    return sorted(entries, key=lambda entry: places[entry.group.known.row])
 
 
 def _weigh(clues: Clues, model: Model) -> Floats:
@@ -129,7 +146,7 @@ def _limits(store: Runtime, ranking: Ranking) -> list[Ranked]:
 
 def _unnominated_limits(scores: Scores, examples: Examples) -> list[str]:
     view, vector = scores.survey.view, scores.survey.search.query.vector
-    if vector is None or view.totals.slots <= len(scores.strength):
+    if vector is None or view.totals.slots <= len(scores.relevance):
         return []
     raised = examples.raised_by(vector)
     if raised[concern := int(raised.argmax())] < _PLAIN_PLAN:

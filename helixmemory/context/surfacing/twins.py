@@ -12,11 +12,13 @@ import numpy as np
 from helixmemory.context.surfacing.clues import vectors_of
 from helixmemory.index.snapshot import Snapshot
 from helixmemory.language.caching import text_cache
+from helixmemory.language.dates import is_past_tense
 from helixmemory.language.terms import terms
+from helixmemory.language.values import differ, values_in
 from helixmemory.language.wording import wording
-from helixmemory.policy.claims import LONGEST, Verdict, judge, read_claim
+from helixmemory.policy.verdicts import LONGEST
 
-_ALL_BUT_EQUAL = 0.9  # a cosine
+_ALL_BUT_EQUAL = 0.85  # a cosine
 _MOST_DIFFERING = 4  # words
 _ANY_DAY = date(2000, 1, 1)
 # Numbers, denials and owners: to add or drop one is to say something else.
@@ -67,13 +69,20 @@ class Said:
 
 @text_cache(4096)
 def _are_twins(one: str, other: str, cosine: float | None) -> bool:
+    if differ(values_in(one, _ANY_DAY), values_in(other, _ANY_DAY)):
+        return False
     if wording(one) == wording(other):
         return True
-    earlier, later = read_claim(one, _ANY_DAY), read_claim(other, _ANY_DAY)
-    if verdict := earlier and later and judge(earlier, later, cosine):
-        return verdict is Verdict.SAME
     is_close = (cosine or 0) >= _ALL_BUT_EQUAL and _decisive(one) == _decisive(other)
-    return is_close and _adds_nothing(one, other)
+    return is_close and (_adds_nothing(one, other) or _is_recast(one, other))
+
+
+def _is_recast(told: str, new: str) -> bool:
+    """The same roots in other parts of speech ("allergic", "allergy"), in whatever order."""
+    words = _words(told), _words(new)
+    roots = [{word.removesuffix("i") for word in each} for each in words]
+    is_same_tense = is_past_tense(told) == is_past_tense(new)
+    return words[0] != words[1] and roots[0] == roots[1] and is_same_tense
 
 
 def _adds_nothing(told: str, new: str) -> bool:

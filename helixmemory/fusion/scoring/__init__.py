@@ -1,6 +1,5 @@
 """The second stage of ranking: one scorer for every candidate, whoever nominated it."""
 
-from helixmemory.fusion.scoring.relevance import blend
-from helixmemory.fusion.scoring.scorer import Nominee, Scores, score
+from helixmemory.fusion.scoring.scorer import Nominee, Passage, Reread, Scores, score
 
-__all__ = ["Nominee", "Scores", "blend", "score"]
+__all__ = ["Nominee", "Passage", "Reread", "Scores", "score"]

@@ -1,7 +1,5 @@
 """From scores, which only order one query's candidates, to a relevance that compares across all."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from helixmemory.fusion.scoring.measured import Measured
@@ -10,7 +8,6 @@ from helixmemory.index.arrays import Floats
 from helixmemory.index.survey import Survey
 
 _TIE_BREAK = 0.05
-_CROSS_ENCODER_WEIGHT = 0.3
 
 
 def clues(survey: Survey, measured: Measured, scores: Floats) -> dict[str, Floats | float]:
@@ -50,15 +47,3 @@ def relevance(scores: Floats, odds: Floats) -> list[float]:
     logits += _TIE_BREAK * (scores - scores.max())
     probabilities: list[float] = (1 / (1 + np.exp(-logits.clip(-200, 30)))).tolist()
     return probabilities
-
-
-def blend(relevances: Sequence[float], logits: Sequence[float]) -> list[float]:
-    """Mixes a cross-encoder's logits for the first few into relevances, sorted best first.
-
-    Those few share out the values that they had, so they keep their scale and their lead.
-    """
-    mixed = _CROSS_ENCODER_WEIGHT * np.asarray(logits) - 1.5 * np.log1p(np.arange(len(logits)))
-    blended = list(relevances)
-    for value, place in zip(relevances, np.argsort(-mixed, kind="stable").tolist(), strict=False):
-        blended[place] = value
-    return blended

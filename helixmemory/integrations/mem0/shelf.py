@@ -1,6 +1,6 @@
 """Finds the memories that Mem0's calls mean: by filters, or by an id with no user."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +56,7 @@ class Shelf:
     ) -> list[Scored]:
         found: list[Scored] = []
         for sieve in await self._sieves(filters, matching(filters, expired)):
-            found += _successors_first(await _answers(sieve, query, limit + _NEAREST))
+            found += await _answers(sieve, query, limit + _NEAREST)
         return best_first(found)[:limit]
 
     async def holds(self, text: str, scope: Mapping[str, str]) -> bool:
@@ -113,16 +113,3 @@ def _narrowing(filters: Mapping[str, Any]) -> dict[str, Any]:
 
 def _ids_of(memory: Memory) -> dict[str, str]:
     return {name: value for name, value in items.payload(memory).items() if name in SCOPE}
-
-
-def _successors_first(found: Sequence[Scored]) -> list[Scored]:
-    """What has replaced a memory takes its place and its score, and pushes it down."""
-    waiting = {memory.id: memory for memory, _ in found}
-    order: list[Memory] = []
-    for first, _ in found:
-        line, id = [], first.id
-        while memory := waiting.pop(id, None):
-            line.append(memory)
-            id = memory.superseded_by or ""
-        order += reversed(line)
-    return [(memory, score) for memory, (_, score) in zip(order, found, strict=True)]

@@ -31,6 +31,8 @@ class Item(Result):
     resolved: bool | None = None
     valid_until: str | None = None
     superseded_by: str | None = None
+    possible_update: str | None = Field(None, description="The id of one that may replace it")
+    is_over: bool = Field(False, description="It is about a time that has passed")
     shared_by: str | None = Field(None, description="Another user's: it cannot be changed")
     length: int | None = Field(None, description="Set when content is only a part; see read")
     score: float | None = None
@@ -54,6 +56,7 @@ class Item(Result):
             resolved=memory.resolved,
             valid_until=_time(memory.valid_until) if memory.valid_until else None,
             superseded_by=memory.superseded_by,
+            possible_update=memory.outranked_by,
             length=len(memory.content) if content != memory.content else None,
         )
 
@@ -61,6 +64,7 @@ class Item(Result):
     def found(cls, hit: Hit) -> Self:
         item = cls.of(hit.memory, hit.passage[: 2 * _EXCERPT])
         item.score = round(hit.score, 2)
+        item.is_over = "over" in hit.signals
         item.shared_by = hit.memory.user_id if hit.space else None
         return item
 

@@ -3,6 +3,12 @@
 Weeks start on Monday, quarters follow the calendar year, and seasons are the northern ones.
 """
 
-from helixmemory.language.dates.reader import DateSpan, asks_when, find_dates, mentions_time
+from helixmemory.language.dates.reader import (
+    DateSpan,
+    asks_when,
+    find_dates,
+    is_past_tense,
+    mentions_time,
+)
 
-__all__ = ["DateSpan", "asks_when", "find_dates", "mentions_time"]
+__all__ = ["DateSpan", "asks_when", "find_dates", "is_past_tense", "mentions_time"]

@@ -9,7 +9,7 @@ from helixmemory.language.dates.meanings import AUTUMN, FEW, SPRING, SUMMER, WIN
 from helixmemory.language.dates.numeric import YEAR, full_year
 from helixmemory.language.dates.periods import Unit
 
-_DIGITS = numbered("零|〇 一 二|两|兩 三 四 五 六 七 八 九")
+DIGITS = numbered("零|〇 一 二|两|兩 三 四 五 六 七 八 九")
 _NEAR_DAYS = numbered(
     "大前天 前天|前晚|一昨日|おととい 昨天|昨日|昨晚|昨夜|昨儿|きのう "
     "今天|今日|今晚|今早|今夜|今朝 明天|明日|明晚|明早|あした "
@@ -50,8 +50,8 @@ def _number(text: str) -> int:
         return int(text)
     total = digits = 0
     for character in text:
-        if character in _DIGITS:
-            digits = digits * 10 + _DIGITS[character]
+        if character in DIGITS:
+            digits = digits * 10 + DIGITS[character]
         else:
             total, digits = total + (digits or 1) * (10 if character == "十" else 100), 0
     return total + digits
@@ -64,8 +64,8 @@ def _amount(found: Found) -> tuple[Unit, Amount]:
         return halves.get(unit, (unit, (0, 1)))
     if text[-1] in "几幾数數":
         return unit, FEW
-    if len(text) == 2 and all(digit in _DIGITS for digit in text):  # 两三: two or three
-        return unit, (_DIGITS[text[0]], _DIGITS[text[1]])
+    if len(text) == 2 and all(digit in DIGITS for digit in text):  # 两三: two or three
+        return unit, (DIGITS[text[0]], DIGITS[text[1]])
     return unit, (_number(text), _number(text) + bool(found["more"]))
 
 

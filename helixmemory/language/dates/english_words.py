@@ -54,7 +54,7 @@ ORDINALS = numbered(
     "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth",
     start=1,
 ) | {"thirtieth": 30}
-_VALUES = _ONES | ORDINALS | {word: tens * 10 for word, tens in _TENS.items()}
+VALUES = _ONES | ORDINALS | {word: tens * 10 for word, tens in _TENS.items()}
 _VAGUE = {"couple": (2, 3), "few": FEW, "several": (3, 7), "some": FEW}
 
 MONTH = any_of(MONTHS)
@@ -69,7 +69,7 @@ def number(words: str) -> int:
     """Reads "21", "21st", "twenty-one" and "twenty-first"."""
     if words[0].isdigit():
         return int(words.rstrip("stndrh"))
-    return sum(_VALUES[word] for word in words.replace("-", " ").split())
+    return sum(VALUES[word] for word in words.replace("-", " ").split())
 
 
 def amount(words: str) -> Amount:

@@ -11,7 +11,7 @@ _MONTHS = numbered(
     start=1,
 )
 _WEEKDAYS = numbered("सोमवार मंगलवार बुधवार गुरुवार|गुरूवार|बृहस्पतिवार शुक्रवार शनिवार रविवार|इतवार")
-_NUMBERS = numbered(
+NUMBERS = numbered(
     "एक दो तीन चार पांच छह|छः|छे सात आठ नौ दस ग्यारह बारह तेरह चौदह पंद्रह सोलह सत्रह अठारह उन्नीस बीस",
     start=1,
 ) | {"पच्चीस": 25, "तीस": 30, "चालीस": 40, "पचास": 50}
@@ -44,7 +44,7 @@ def _amount(found: Found) -> Amount:
     word = _word(found, "amount")
     if word in _VAGUE:
         return _VAGUE[word]
-    count = _NUMBERS.get(word) or int(word)
+    count = NUMBERS.get(word) or int(word)
     return count, count
 
 
@@ -75,7 +75,7 @@ def _step(found: Found) -> When | None:
     return None if unit is Unit.DAY else meanings.calendar_step(found.today, unit, step)
 
 
-_AMOUNT = rf"(?P<amount>\d{{1,3}}|{_either(_NUMBERS)}|{_either(_VAGUE)})"
+_AMOUNT = rf"(?P<amount>\d{{1,3}}|{_either(NUMBERS)}|{_either(_VAGUE)})"
 _UNIT = rf"(?P<unit>{_either(_UNITS)})"
 _RULES = (
     Rule(rf"{_START}(?<!आज[\s-])(?!आज[\s-]कल)({any_of(_DAYS_AWAY)}){_END}", _near_day),

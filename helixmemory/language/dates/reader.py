@@ -65,6 +65,13 @@ def asks_when(text: str) -> bool:
     return any(compiled(language.question).search(folded) for language in _possible(folded))
 
 
+def is_past_tense(text: str) -> bool:
+    """Whether it has a verb in the past, and none in the future."""
+    folded = fold(text)
+    tenses = {tense for language in _possible(folded) for tense in _tenses(language, folded)}
+    return tenses == {Tense.PAST}
+
+
 def _possible(folded: str) -> tuple[Language, ...]:
     return _IN_ASCII if folded.isascii() else _ALL
 

@@ -1,12 +1,13 @@
 """Adds memories, with their encodings and deliveries, in one transaction."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, insert, or_
 
 from helixmemory.errors import ConflictError, NotFoundError
 from helixmemory.i18n import Message
+from helixmemory.ledger import unjudged
 from helixmemory.ledger.changing import citing, demoting, keys, restating
 from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.changing.spaces import announce, shares_of
@@ -16,10 +17,11 @@ from helixmemory.ledger.reading import queries
 from helixmemory.ledger.records import Encoding
 from helixmemory.ledger.rows import Stored, columns, fingerprint, select_memories, slices, stored
 from helixmemory.ledger.schema import memories
+from helixmemory.ledger.unjudged import Task
 from helixmemory.ledger.users import count_day
 from helixmemory.policy import trust
-from helixmemory.policy.claims import Verdict
 from helixmemory.policy.eligibility import may_absorb
+from helixmemory.policy.verdicts import Verdict
 from helixmemory.types.memory import Memory
 
 _INSERT = insert(memories).returning(memories.c.id, memories.c.row)
@@ -47,10 +49,12 @@ class Draft(NamedTuple):
     id_is_chosen: bool
     may_merge: bool
     analyse: restating.Analyse
+    is_another_time: Callable[[Memory], bool]  # the same words, but "tomorrow" is another day
     active_on: int | None  # the day's ordinal, unless the user had no hand in it
     supersedes: Sequence[str] = ()
     read_versions: Mapping[str, int] = {}
     relations: Sequence[Relation] = ()
+    is_unjudged: bool = False  # then it is queued for the judge
 
 
 class Written(NamedTuple):
@@ -104,7 +108,7 @@ class _Batch:
             fingerprint(draft.memory) if draft.may_merge else None for draft in drafts
         ]
         self._by_fingerprint = self._ids_by_fingerprint()
-        self._unflushed: list[tuple[Memory, Encoding]] = []
+        self._unflushed: list[Draft] = []
 
     def add(self) -> list[Written]:
         written = list(map(self._add_one, self._drafts, self._fingerprints))
@@ -113,11 +117,11 @@ class _Batch:
 
     def _ids_by_fingerprint(self) -> dict[bytes | None, str]:
         found = (
-            stored(row).memory
+            stored(row)
             for some in slices(list(filter(None, self._fingerprints)))
             for row in self._connection.execute(_REPEATED, {"fingerprints": some})
         )
-        return {fingerprint(memory): memory.id for memory in found}
+        return {fingerprint(entry.memory): entry.memory.id for entry in sorted(found)}
 
     def _add_one(self, draft: Draft, digest: bytes | None) -> Written:
         """Only what is no retry, repeat or restatement is stored. `digest` is its fingerprint."""
@@ -132,7 +136,7 @@ class _Batch:
         if memory.key is not None:
             self._flush()
             memory = keys.take_place(self._change, memory)
-        self._unflushed.append((memory, draft.encoding))
+        self._unflushed.append(draft._replace(memory=memory))
         self._by_id[memory.id] = Stored(0, memory)
         if digest:
             self._by_fingerprint[digest] = memory.id
@@ -156,16 +160,18 @@ class _Batch:
         if digest not in self._by_fingerprint:
             return None
         memory, kept = draft.memory, self._stored(self._by_fingerprint[digest])
-        if not self._can_make_links(kept.memory, draft):
+        if not self._can_make_links(kept.memory, draft) or draft.is_another_time(kept.memory):
             return None
         if (end := kept.memory.superseded_at) is None:
             restating.confirm(self._change, kept, memory)
+            if draft.is_unjudged and kept.memory.outranked_by:  # which may now turn round
+                unjudged.enqueue(self._connection, [(kept.row, Task.AGAIN)])
         is_dated_step = end and memory.occurred_at and end > memory.occurred_at
         return kept.memory if end is None or is_dated_step else None
 
     def _restatement(self, draft: Draft) -> Memory | None:
         for other, verdict in self._others(draft) if draft.may_merge else ():
-            is_same = verdict is Verdict.SAME and may_absorb(other.memory, draft.memory)
+            is_same = verdict is Verdict.MERGE and may_absorb(other.memory, draft.memory)
             if is_same and self._can_make_links(other.memory, draft):
                 return restating.restate(self._change, other, draft.memory, draft.analyse)
         return None
@@ -180,10 +186,11 @@ class _Batch:
         for old_id in draft.supersedes:
             self._supersede(self._stored(old_id), self._stored(id).memory)
         for other, verdict in self._others(draft):
-            if verdict is not Verdict.SAME:
+            if verdict is not Verdict.MERGE:
                 # The verdict is for the draft's place in time, not for that of what it merged into.
-                reason = demoting.reason_for(verdict) if id == draft.memory.id else None
-                demoting.settle(self._change, self._stored(id), other, reason)
+                is_too_strong = verdict is Verdict.SUPERSEDE and id != draft.memory.id
+                allowed = Verdict.LINK if is_too_strong else verdict
+                demoting.act_on(self._change, self._stored(id), other, allowed)
         return self._stored(id).memory
 
     def _supersede(self, old: Stored, new: Memory) -> None:
@@ -206,8 +213,15 @@ class _Batch:
     def _flush(self) -> None:
         """New memories wait until a later step must find them, and are then inserted together."""
         if self._unflushed:
-            values = [new_row(memory, self._change) for memory, _ in self._unflushed]
-            insert_memories(self._change, values, self._unflushed)
+            values = [new_row(draft.memory, self._change) for draft in self._unflushed]
+            encoded = [(draft.memory, draft.encoding) for draft in self._unflushed]
+            rows = insert_memories(self._change, values, encoded)
+            queued = (
+                (rows[draft.memory.id], Task.NEW if draft.may_merge else Task.NEW_APART)
+                for draft in self._unflushed
+                if draft.is_unjudged
+            )
+            unjudged.enqueue(self._connection, queued)
             self._unflushed.clear()
 
 

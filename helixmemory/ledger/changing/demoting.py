@@ -1,4 +1,4 @@
-"""Ending a memory, or ranking it behind a newer one. Each is recorded, and can be undone."""
+"""Ending a memory, or linking it to a possible update. Each is recorded, and can be undone."""
 
 from datetime import datetime
 
@@ -6,10 +6,10 @@ from helixmemory.errors import ConflictError, InvalidInputError
 from helixmemory.i18n import Message
 from helixmemory.ledger.changing import events
 from helixmemory.ledger.changing.change import Change
-from helixmemory.ledger.rows import DEMOTION, Stored
-from helixmemory.policy.claims import Verdict
+from helixmemory.ledger.rows import DEMOTION, HINT, PARTLY, Stored
 from helixmemory.policy.eligibility import may_outrank, may_supersede
 from helixmemory.policy.forms import check_removal
+from helixmemory.policy.verdicts import Verdict
 from helixmemory.types.lifecycle import Action, Event
 from helixmemory.types.memory import Memory
 
@@ -45,9 +45,10 @@ def link(change: Change, old: Stored, new: Memory, reason: str) -> Event | None:
     return demote(change, old, _replaced(change, memory, new), "superseded", reason)
 
 
-def reason_for(verdict: Verdict) -> str | None:
-    """What `settle` is told of two statements whose wording disagrees."""
-    return "slot" if verdict is Verdict.REPLACES else None
+def act_on(change: Change, one: Stored, other: Stored, verdict: Verdict) -> Event | None:
+    """For a verdict that they disagree."""
+    reasons = {Verdict.SUPERSEDE: "slot", Verdict.AMEND: PARTLY, Verdict.HINT: HINT}
+    return settle(change, one, other, reasons.get(verdict))
 
 
 def settle(change: Change, one: Stored, other: Stored, reason: str | None) -> Event | None:
@@ -57,9 +58,13 @@ def settle(change: Change, one: Stored, other: Stored, reason: str | None) -> Ev
     has_ended_before = old.valid_until is not None and old.valid_until <= new.valid_from
     if has_ended_before or _never_held(new) or one.row == other.row:
         return None
-    if change.last_said(earlier) > change.last_said(later):
+    is_confirmed = change.last_said(earlier) > change.last_said(later)
+    if reason == HINT:  # too weak to displace another link, or to cast doubt on an allergy
+        is_spared = is_confirmed or old.outranked_by or old.lasting
+        return None if is_spared else _outrank(change, earlier, later, HINT)
+    if is_confirmed:
         return _outrank(change, later, earlier, "confirmed")
-    if not reason or not may_supersede(new, old):
+    if not reason or reason == PARTLY or not may_supersede(new, old):
         return _outrank(change, earlier, later, reason or "unclear")
     if events.was_undone(change, earlier, later):
         return None
@@ -85,17 +90,18 @@ def _outrank(change: Change, loser: Stored, winner: Stored, reason: str) -> Even
         return None
     if new.outranked_by == old.id:
         change.touch(winner, outranked_by=None)
-    if _is_behind_as_new(change, old, winner) or events.was_undone(change, loser, winner):
+    if _is_behind_as_new(change, loser, winner) or events.was_undone(change, loser, winner):
         return None
     outranked = old.model_copy(update={"outranked_by": new.id})
     return demote(change, loser, outranked, "outranked", reason)
 
 
-def _is_behind_as_new(change: Change, old: Memory, new: Stored) -> bool:
-    rival = change.find(old.outranked_by) if old.outranked_by else None
+def _is_behind_as_new(change: Change, old: Stored, new: Stored) -> bool:
+    rival = change.find(old.memory.outranked_by) if old.memory.outranked_by else None
     if rival is None or not _is_current(change, rival.memory):
         return False
-    return change.last_said(rival) >= change.last_said(new)
+    is_hint = any(link.reason == HINT for link in events.befallen(change, old, "outranked")[-1:])
+    return not is_hint and change.last_said(rival) >= change.last_said(new)
 
 
 def _replaced(change: Change, old: Memory, new: Memory) -> Memory:

@@ -9,14 +9,19 @@ from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.records import from_micros
 from helixmemory.ledger.rows import Stored, now_micros
 from helixmemory.ledger.schema import events, memories
+from helixmemory.ledger.unjudged import BY_JUDGE, JUDGED
 from helixmemory.types.lifecycle import Action, Event
 
 select_events = select(events, memories.c.id).join_from(events, memories)
+
+#: Takes the place of the reason of an event that we took back ourselves.
+WITHDRAWN = "withdrawn"
 
 _INSERT = insert(events).returning(events.c.number)
 _UNDONE = select(
     exists().where(
         events.c.undone_at.is_not(None),
+        events.c.reason != WITHDRAWN,
         (events.c.row == bindparam("one_row")) & (events.c.other_id == bindparam("other"))
         | (events.c.row == bindparam("other_row")) & (events.c.other_id == bindparam("one")),
     )
@@ -33,7 +38,8 @@ def record(
 ) -> Event:
     said = {"action": action, "reason": reason, "other_id": other_id}
     now = now_micros()
-    entry = {"row": subject.row, "user_id": change.user_id, "at": now, "before": before or {}}
+    kept = {**(before or {}), **({BY_JUDGE: True} if (action, reason) in JUDGED else {})}
+    entry = {"row": subject.row, "user_id": change.user_id, "at": now, "before": kept}
     number = change.connection.scalar(_INSERT, entry | said)
     return Event.model_validate(
         {"number": number, "memory_id": subject.memory.id, "at": from_micros(now), **said}

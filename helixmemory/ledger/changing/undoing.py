@@ -92,8 +92,9 @@ def _pass_on(change: Change, event: Row[Any], subject: Stored) -> bool:
     )
     later = [each for each in befallen(change, subject, *alike) if each.number > event.number]
     if later:
+        demotion = {name: event.before[name] for name in DEMOTION}
         heir = update(events).where(events.c.number == later[0].number)
-        change.connection.execute(heir.values(before=event.before))
+        change.connection.execute(heir.values(before=later[0].before | demotion))
     return bool(later)
 
 

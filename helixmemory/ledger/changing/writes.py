@@ -11,9 +11,11 @@ from helixmemory.ledger.changing import (
     refusals,
     revising,
     twins,
+    withdrawing,
 )
 from helixmemory.ledger.changing.adding import Draft, Written
 from helixmemory.ledger.changing.change import Change
+from helixmemory.ledger.changing.revising import Revised
 from helixmemory.ledger.databases.base import Database
 from helixmemory.ledger.records import Encoding
 from helixmemory.ledger.transfer import journal
@@ -49,7 +51,7 @@ class Writes:
         with self._database.writing(durable=False) as connection:
             return feedback.record_use(connection, user_id, days, used_at)
 
-    def revise(self, old: Memory, new: Memory, encoding: Encoding) -> Written | None:
+    def revise(self, old: Memory, new: Memory, encoding: Encoding) -> Revised | None:
         """`None` if `old` is no longer what the ledger holds."""
         try:
             with self.change(old.user_id) as change:
@@ -60,13 +62,16 @@ class Writes:
         except _Overtaken:
             return None
 
-    def delete(self, scope: Scope, id: str) -> None:
+    def delete(self, scope: Scope, id: str) -> list[int]:
+        """Gives the rows that it had demoted, which are to be judged again."""
         with self.change(scope.user_id) as change:
             found = change.require(scope, id)
             check_removal(found.memory)
             rows = [twins.release(change, found).row, *twins.merged_into(change, found)]
             refusals.note(change, rows)
+            freed = withdrawing.withdraw_caused_by(change, rows)
             destroying.destroy(change, rows)
+            return freed
 
     def delete_with_predecessors(self, user_id: str, memories: Sequence[Memory]) -> None:
         with self.change(user_id) as change:

@@ -12,6 +12,7 @@ from sqlalchemy import (
     bindparam,
     case,
     cast,
+    func,
     select,
 )
 
@@ -20,7 +21,15 @@ from helixmemory.ledger.databases.columns import AnyText
 from helixmemory.ledger.databases.precompiled import Reading, Rows
 from helixmemory.ledger.records import Changes, IndexRow
 from helixmemory.ledger.rows import slices
-from helixmemory.ledger.schema import deletions, encodings, memories, shares, spaces, token_codes
+from helixmemory.ledger.schema import (
+    deletions,
+    encodings,
+    events,
+    memories,
+    shares,
+    spaces,
+    token_codes,
+)
 
 _PAGE = 5000
 _MOST_CHANGES = 20_000
@@ -33,6 +42,20 @@ class Corpus(NamedTuple):
     is_space: bool = False
 
 
+_LATEST_LINK = select(events.c.reason).where(
+    events.c.row == memories.c.row, events.c.action == "outranked", events.c.undone_at.is_(None)
+)
+_LINK = case(
+    (
+        memories.c.outranked_by.is_not(None),
+        _LATEST_LINK.order_by(events.c.number.desc())
+        .limit(1)
+        .correlate(memories)
+        .scalar_subquery(),
+    )
+)
+
+
 class Members:
     """The statements for one kind of corpus. Each takes the corpus's `name`."""
 
@@ -42,13 +65,15 @@ class Members:
         belongs: ColumnElement[bool],
         numbered: FromClause,
         id: ColumnElement[str],
+        successor: ColumnElement[str],
         gone: Select[Any],
     ) -> None:
         self.tables, self.belongs = tables.join(encodings), belongs
         self.row, self.change = numbered.c.row, numbered.c.change
         vectors = case((encodings.c.model == bindparam("model"), encodings.c.vectors))
         columns: dict[str, Any] = dict(memories.c.items())
-        columns |= {"id": id, "features": encodings.c.features, "vectors": vectors}
+        columns |= {"id": id, "successor": successor, "link": _LINK}
+        columns |= {"features": encodings.c.features, "vectors": vectors}
         rows = select(*(columns[name] for name in IndexRow._fields))
         rows = rows.select_from(self.tables).where(belongs)
         self.page = rows.where(self.row > bindparam("after")).order_by(self.row).limit(_PAGE)
@@ -57,11 +82,17 @@ class Members:
         self.gone = gone
 
 
+_SUCCESSOR = func.coalesce(memories.c.superseded_by, memories.c.outranked_by)
+_later = memories.alias("later")
+_SUCCESSORS_ROW = select(cast(_later.c.row, AnyText)).where(
+    _later.c.id == _SUCCESSOR, _later.c.user_id == memories.c.user_id
+)
 _OF_USER = Members(
     memories,
     memories.c.user_id == bindparam("name"),
     numbered=memories,
     id=memories.c.id,
+    successor=_SUCCESSOR,
     gone=select(deletions.c.row).where(
         deletions.c.user_id == bindparam("name"), deletions.c.change > bindparam("since")
     ),
@@ -71,6 +102,7 @@ _OF_SPACE = Members(
     and_(shares.c.space == bindparam("name"), shares.c.is_shared),
     numbered=shares,
     id=cast(memories.c.row, AnyText),  # two members may have chosen the same id
+    successor=_SUCCESSORS_ROW.correlate(memories).scalar_subquery(),
     gone=select(shares.c.row).where(
         shares.c.space == bindparam("name"),
         shares.c.change > bindparam("since"),

@@ -46,6 +46,7 @@ from helixmemory.ledger.schema import encodings, memories
 _LEAST_BREADTH = 400  # a narrow search gets stuck in a crowd, and misses a memory unlike the rest
 _WIDEST_INDEXED = 4000  # HNSW's limit; wider vectors are scanned
 _NEIGHBOURS = 2
+_LONGEST_LINE = 16
 
 
 class _HalfVector(UserDefinedType[str]):
@@ -186,6 +187,19 @@ class Overflow:
         query = select(around.c.row).select_from(turn.join(around, true()))
         found = self._read(query.where(turn.c.row.in_(rows), turn.c.session_id.is_not(None)))
         return [row for (row,) in found]
+
+    def successors(self, rows: Sequence[int]) -> set[int]:
+        """What superseded these or may update them, and theirs in turn."""
+        later = memories.alias("later")
+        named = later.c.id == func.coalesce(memories.c.superseded_by, memories.c.outranked_by)
+        query = select(later.c.row).where(named, later.c.user_id == memories.c.user_id)
+        found: set[int] = set()
+        for _ in range(_LONGEST_LINE):
+            step = {row for (row,) in self._read(query.where(memories.c.row.in_(rows)))}
+            if not (rows := list(step - found)):
+                break
+            found |= step
+        return found
 
     def _admitted(self, table: Table, asking: Asking) -> Select[Any]:
         number = _number(asking.corpus)

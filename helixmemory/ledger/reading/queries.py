@@ -4,16 +4,18 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, bindparam, exists, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, bindparam, func, literal, or_, select
 
 from helixmemory.ledger.databases.base import Database
 from helixmemory.ledger.databases.columns import AnyText
 from helixmemory.ledger.records import to_micros
 from helixmemory.ledger.rows import (
     DEMOTION,
+    PARTLY,
     Stored,
     digest,
     moment,
+    row_of,
     select_memories,
     slices,
     stored,
@@ -121,16 +123,16 @@ class Queries:
         is_unknown = memory.retired_at is None or memory.retired_at > at
         return memory.model_copy(update=dict.fromkeys(DEMOTION)) if is_unknown else memory
 
-    def keeps_its_place(self, row: int, newer: Memory) -> bool:
-        """Whether it was confirmed since `newer` was said, or its demotion for that was undone."""
-        confirmed = exists().where(
-            memories.c.row == row, memories.c.confirmed_at > to_micros(newer.valid_from)
-        )
-        undone = exists().where(
-            events.c.row == row, events.c.other_id == newer.id, events.c.undone_at.is_not(None)
+    def amendments(self, memory: Memory) -> list[str]:
+        """The ids of all that update a part of it. `outranked_by` names only the latest."""
+        query = select(events.c.other_id).where(
+            events.c.row == row_of(memory).scalar_subquery(),
+            events.c.reason == PARTLY,
+            events.c.action == "outranked",
+            events.c.undone_at.is_(None),
         )
         with self._database.reading() as connection:
-            return bool(connection.scalar(select(or_(confirmed, undone))))
+            return list(connection.scalars(query.order_by(events.c.number)))
 
     def page(self, scope: Scope, filters: Filters, before: int | None, limit: int) -> list[Stored]:
         """Newest first, from just under the row `before`."""

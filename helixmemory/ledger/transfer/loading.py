@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table, delete, exists, func, insert, select, update
 
-from helixmemory.ledger import catalog
+from helixmemory.ledger import catalog, unjudged
 from helixmemory.ledger.changing import citing, demoting, destroying, keys
 from helixmemory.ledger.changing.adding import insert_memories, new_row
 from helixmemory.ledger.changing.change import Change
@@ -111,14 +111,24 @@ def load_events(connection: Connection, scope: Scope, records: Sequence[EventRec
     rows = _rows(connection, scope, [record.memory_id for record in records])
     held = select(events.c.row, events.c.at, events.c.action).where(events.c.row.in_(rows.values()))
     known = set(map(tuple, connection.execute(held)))
-    entries = [
-        record.model_dump(exclude={"type", "memory_id"})
-        | {"row": row, "at": to_micros(record.at), "undone_at": _micros(record.undone_at)}
+    new = [
+        (row, record)
         for record in records
         if (row := rows.get(record.memory_id))
         and (row, to_micros(record.at), record.action) not in known
     ]
+    entries = [
+        record.model_dump(exclude={"type", "memory_id"})
+        | {"row": row, "at": to_micros(record.at), "undone_at": _micros(record.undone_at)}
+        for row, record in new
+    ]
     _insert(connection, events, entries)
+    by_rules = (
+        row
+        for row, e in new
+        if not e.undone_at and unjudged.is_by_rules(e.action, e.reason, e.before)
+    )
+    unjudged.enqueue(connection, ((row, unjudged.Task.AUDIT) for row in by_rules))
 
 
 def load_state(connection: Connection, scope: Scope, records: Sequence[StateRecord]) -> None:

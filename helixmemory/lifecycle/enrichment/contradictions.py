@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from helixmemory.errors import ConflictError
 from helixmemory.i18n import Message
 from helixmemory.inference.chat import Rejected
+from helixmemory.language.wording import wording
 from helixmemory.ledger.changing import demoting
 from helixmemory.ledger.changing.change import Change
 from helixmemory.ledger.llm_marks import STATEMENTS, Outline
@@ -15,15 +16,14 @@ from helixmemory.lifecycle.enrichment import grounding, schemas
 from helixmemory.lifecycle.enrichment.asking import Task
 from helixmemory.lifecycle.enrichment.deriving import Desk, grouped
 from helixmemory.lifecycle.enrichment.exhibits import items_of, number_in
-from helixmemory.policy import claims
-from helixmemory.policy.claims import Verdict
 from helixmemory.policy.eligibility import may_outrank
+from helixmemory.policy.verdicts import LONGEST
 from helixmemory.types.memory import Memory, Source
 from helixmemory.writing.comparing import Comparer
 
 _STATEMENTS_AT_ONCE = 10
 _RIVALS_EACH = 3
-_LEAST_COSINE = 0.45
+_LEAST_NEARNESS = 0.45
 _REASONS = {"replaces": "llm", "unclear": None}
 _VERDICTS = (*_REASONS, "compatible")
 
@@ -78,8 +78,8 @@ class Contradictions:
             each.memory
             for each in comparer.neighbours(statement)
             if _is_open_claim(each.memory)
-            and (each.cosine is None or each.cosine >= _LEAST_COSINE)
-            and comparer.judge(statement, each) is not Verdict.SAME
+            and each.nearness.score >= _LEAST_NEARNESS
+            and wording(each.memory.content) != wording(statement.content)
         ]
         outranked = [each for each in near if each.outranked_by == statement.id]
         others = [*filter(_is_open_claim, rivals.values()), *outranked, *near[:_RIVALS_EACH]]
@@ -123,7 +123,7 @@ def _unchanged(change: Change, judged: Memory) -> Stored:
 def _is_open_claim(memory: Memory) -> bool:
     """What a page or a tool wrote is never shown, so it cannot sway the verdict on other pairs."""
     is_foreign = memory.source in (Source.TOOL, Source.WEB)
-    return not is_foreign and memory.superseded_at is None and len(memory.content) <= claims.LONGEST
+    return not is_foreign and memory.superseded_at is None and len(memory.content) <= LONGEST
 
 
 def _pair(one: Memory, other: Memory) -> Pair | None:

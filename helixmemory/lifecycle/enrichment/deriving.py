@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from helixmemory.ledger.changing import destroying, refusals
+from helixmemory.ledger.changing import destroying, refusals, withdrawing
 from helixmemory.ledger.ledger import Ledger
 from helixmemory.ledger.llm_marks import Marks, Outline
 from helixmemory.ledger.users import Head
@@ -43,6 +43,7 @@ class Desk:
         with self.ledger.writes.change(self.user_id) as change:
             found = change.find(outdated.id)
             if found and found.memory.version == outdated.version:
+                withdrawing.withdraw_caused_by(change, [found.row])
                 destroying.destroy(change, [found.row])
         self.writer.on_commit()
 

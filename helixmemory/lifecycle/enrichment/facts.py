@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from helixmemory.i18n import Message
-from helixmemory.language.wording import wording
 from helixmemory.ledger import llm_marks
 from helixmemory.ledger.changing import restating
 from helixmemory.ledger.llm_marks import MESSAGES, Outline
@@ -21,7 +20,7 @@ from helixmemory.lifecycle.enrichment.exhibits import (
     source_of,
 )
 from helixmemory.lifecycle.enrichment.traces import Trace, Traces, shared_words
-from helixmemory.policy.claims import Verdict
+from helixmemory.policy.verdicts import Verdict
 from helixmemory.types.memory import Kind, Memory, Source
 
 _MESSAGES_AT_ONCE = 60
@@ -100,7 +99,7 @@ class Facts:
         drafts = desk.writer.drafter.drafts([item], {desk.user_id: desk.head.zone})
         (draft,) = desk.writer.comparer(desk.user_id).relate(drafts)
         for other, verdict in draft.relations:
-            is_same = verdict is Verdict.SAME or wording(other.content) == wording(fact.text)
+            is_same = verdict is Verdict.MERGE
             if is_same and other.valid_until is None and _is_as_trusted(other, draft.memory):
                 self._confirm(other, fact)
                 return other

@@ -194,7 +194,8 @@ function history(id, versions, events, drawer) {
     const undo = () => drawer.change("undo", { number: each.number });
     return {
       at: each.at,
-      title: `${isOwn ? t(`action_${each.action}`) : t("took_place")} (${each.reason})`,
+      title: isOwn ? t(`action_${each.action}`) : t("took_place"),
+      why: isOwn && each.explanation,
       body: h(
         "div.actions",
         other &&
@@ -208,7 +209,7 @@ function history(id, versions, events, drawer) {
   };
   const steps = [...versions.map(version), ...events.map(event)].reverse();
   steps.sort((one, other) => new Date(other.at) - new Date(one.at));
-  const step = ({ at, title, body }) =>
-    h("li", h("div.line", h("b", title), h("time", moment(at))), body);
+  const step = ({ at, title, why, body }) =>
+    h("li", h("div.line", h("b", title), h("time", moment(at))), why && h("p", why), body);
   return section(t("history"), h("ol.timeline", steps.map(step)));
 }

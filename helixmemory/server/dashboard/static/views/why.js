@@ -22,7 +22,7 @@ const FAMILIES = {
   context: /^(question|nearby|conversation|earlier)_|^(speaker|spoken_of|entity_link|path)$/,
   meaning: /vector|tokens/,
   words: /keyword/,
-  time: /date|when/,
+  time: /date|when|^(replaces|recency|latest|first|over)$/,
   engines: /engine|derived_fact/,
   other: /./,
 };

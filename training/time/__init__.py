@@ -1,0 +1,1 @@
+"""Fits the classifiers of `helixmemory.language.timeframes`: `python -m training.time`."""
