@@ -23,6 +23,7 @@ MAX_LIMIT = 1000
 MAX_SPACES = 32
 MAX_BATCH = 10_000
 
+_EARLIEST, _LATEST = datetime(1, 12, 31, tzinfo=UTC), datetime(9999, 1, 2, tzinfo=UTC)
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
@@ -102,8 +103,12 @@ def _whole_day(value: object) -> object:
 
 
 def _storable(moment: datetime) -> datetime:
-    # The first and last year can overflow on the way to another time zone.
-    if not date.min.year < moment.year < date.max.year:
+    """The first and last year can overflow on the way to another time zone.
+
+    A time with a zone may reach a day into them, so that whatever was stored is accepted again.
+    """
+    is_inside = date.min.year < moment.year < date.max.year
+    if not is_inside and not (moment.utcoffset() is not None and _EARLIEST <= moment <= _LATEST):
         raise InvalidInputError(Message("problem_year"))
     return moment
 

@@ -229,3 +229,15 @@ async def test_of_two_processes_one_makes_each_daily_backup(open_memory, monkeyp
             clock.move_to(datetime(2031, 1, 1, 18, 0, tzinfo=UTC))
             await expect(2)
             group.cancel_scope.cancel()
+
+
+async def test_the_earliest_and_latest_times_that_are_accepted_are_restored(open_memory):
+    memory = await open_memory(embedder="none", time_zone="Asia/Tokyo")
+    ancient = await memory.add("The well was dug", occurred_at="0002-01-01")
+    lasting = await memory.add("The lease runs on", expires_at="9998-12-31T23:59:59-05:00")
+
+    backup = await memory.transfer.backup()
+    await memory.erase("default")
+    await memory.transfer.restore(backup.path, include_deleted=True)
+
+    assert [await memory.get(each.id) for each in (ancient, lasting)] == [ancient, lasting]
