@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from helixmemory.inference.processes import PerProcess
 from helixmemory.inference.tokenizer import Tokenizer
+from helixmemory.language.unicode import normalized
 
 # English BERT has under 500 letters of any other script; a model of a language has thousands.
 _LETTERS_OF_A_KNOWN_SCRIPT = 1000
@@ -56,7 +57,7 @@ class Coverage:
 
 def _weights(text: str) -> Counter[str]:
     weights: Counter[str] = Counter()
-    for letter, count in Counter(unicodedata.normalize("NFKC", text)).items():
+    for letter, count in Counter(normalized("NFKC", text)).items():
         if (script := _script(letter)) not in _NOT_SCRIPTS:
             wide = unicodedata.east_asian_width(letter) == "W"
             weights[script] += count * (_WIDE_WEIGHT if wide else 1)

@@ -1,6 +1,5 @@
 """Finds known names in a message: as whole words, and not where they are ordinary words."""
 
-import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -9,6 +8,7 @@ import regex
 from helixmemory.language.caching import text_cache
 from helixmemory.language.entities import OPENS_SENTENCE
 from helixmemory.language.terms import UNSPACED, fold, is_unspaced
+from helixmemory.language.unicode import normalized
 from helixmemory.language.vocabulary import STOP_WORDS
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--[{UNSPACED}]]"
@@ -91,7 +91,7 @@ def _plain(text: str) -> str:
     """Folded but for its case."""
     if text.isascii():
         return text
-    return _NOT_ASCII.sub(lambda found: _plain_letter(found[0]), unicodedata.normalize("NFC", text))
+    return _NOT_ASCII.sub(lambda found: _plain_letter(found[0]), normalized("NFC", text))
 
 
 @lru_cache(maxsize=8192)

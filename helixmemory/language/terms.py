@@ -10,6 +10,7 @@ import regex
 import Stemmer
 
 from helixmemory.language.caching import text_cache
+from helixmemory.language.unicode import normalized
 from helixmemory.language.vocabulary import BASE_FORMS, NOT_STOP_WORDS, STOP_WORDS
 
 # Scripts that put no space between words, and Korean, which joins particles to them.
@@ -57,9 +58,9 @@ def fold(text: str) -> str:
     """Drops differences of case, width and accent."""
     if text.isascii():
         return text.lower()
-    visible = _INVISIBLE.sub("", unicodedata.normalize("NFKD", text).casefold())
-    plain = _ACCENTED.sub(r"\1", unicodedata.normalize("NFD", visible))
-    return unicodedata.normalize("NFC", plain).translate(_PLAIN_LETTERS)
+    visible = _INVISIBLE.sub("", normalized("NFKD", text).casefold())
+    plain = _ACCENTED.sub(r"\1", normalized("NFD", visible))
+    return normalized("NFC", plain).translate(_PLAIN_LETTERS)
 
 
 def words(text: str) -> list[str]:

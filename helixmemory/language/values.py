@@ -17,6 +17,7 @@ from helixmemory.language.dates import DateSpan, find_dates
 from helixmemory.language.numbers import MULTIPLIERS, spelt_numbers
 from helixmemory.language.terms import UNSPACED
 from helixmemory.language.timeframes import last_day
+from helixmemory.language.unicode import normalized
 
 _ANY_DAY = date(2024, 6, 12)
 _FACTORS = MULTIPLIERS | {"k": 1000}
@@ -58,7 +59,7 @@ class Values:
 @text_cache(4096)
 def values_in(text: str, day: date) -> Values:
     """`day` is when it was said."""
-    text = unicodedata.normalize("NFKC", text)
+    text = normalized("NFKC", text)
     chunks = (_EDGES.sub("", chunk) for chunk in _CHUNK.findall(text))
     identifiers = [c for c in chunks if _IDENTIFIER.search(c) and not _AMOUNT.fullmatch(c)]
     identifiers += regex.findall(r"(?<![\w.])\d+(?:\.\d+){2,}", text)

@@ -1,6 +1,6 @@
 """Decides when two texts say the same thing in the same words."""
 
-import unicodedata
+from helixmemory.language.unicode import normalized
 
 _FINAL_PUNCTUATION = " .!。！।…"
 
@@ -10,5 +10,5 @@ def wording(text: str) -> str:
 
     A question mark stays: "It works" and "It works?" are different news.
     """
-    spaced = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    spaced = " ".join(normalized("NFC", text).casefold().split())
     return spaced.rstrip(_FINAL_PUNCTUATION) or spaced

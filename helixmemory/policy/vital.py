@@ -2,10 +2,11 @@
 
 import re
 import tomllib
-import unicodedata
 from functools import cache
 from importlib import resources
 from typing import NamedTuple
+
+from helixmemory.language.unicode import normalized
 
 _LONGEST = 400  # characters; a longer text merely mentions such things
 _WORD = re.compile(r"[a-z0-9]+")
@@ -23,7 +24,7 @@ def is_vital(text: str) -> bool:
         return False
     rules, text = _rules(), text.lower()
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("’", "'")
+        text = normalized("NFC", text).replace("’", "'")
     elif rules.triggers.isdisjoint(_WORD.findall(text)):
         return False
     return any(
@@ -35,7 +36,7 @@ def is_vital(text: str) -> bool:
 @cache
 def _rules() -> _Rules:
     source = (resources.files(__package__) / "vital.toml").read_text("utf-8")
-    data = tomllib.loads(unicodedata.normalize("NFC", source))
+    data = tomllib.loads(normalized("NFC", source))
     lists = {name: words.split() for name, words in data["words"].items()}
     choices = {name: f"(?:{'|'.join(words)})" for name, words in lists.items()}
 

@@ -2,11 +2,11 @@
 
 import hashlib
 import json
-import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
+from helixmemory.language.unicode import normalized
 from helixmemory.types.checks import in_utc
 
 #: In an adopted memory's metadata: the `engine`, its `id` there, and a `digest` of its text.
@@ -41,5 +41,5 @@ def _plain(value: object) -> object:
     if isinstance(value, datetime):
         return str(in_utc(value, UTC))
     if isinstance(value, str):
-        return unicodedata.normalize("NFC", value).translate(_TYPOGRAPHY)
+        return normalized("NFC", value).translate(_TYPOGRAPHY)
     return value

@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -10,6 +9,7 @@ from typing import Any
 
 from helixmemory.errors import InvalidInputError
 from helixmemory.i18n import Message
+from helixmemory.language.unicode import normalized
 from helixmemory.transfer.reading.chats import is_message
 from helixmemory.transfer.reading.rows import NAMES, Fields, Row, plain_name
 from helixmemory.transfer.reading.times import AmbiguousDate, Times
@@ -145,7 +145,7 @@ def _converted(field: str, value: Any, times: Times, tidy: Callable[[str], str])
 def _tidied(field: str, text: str) -> str:
     """Numbers and dates may have been typed in full width."""
     is_numeric = field in TIMES or field == "importance"
-    return (unicodedata.normalize("NFKC", text) if is_numeric else text).strip()
+    return (normalized("NFKC", text) if is_numeric else text).strip()
 
 
 def _flag(value: object) -> object:

@@ -8,13 +8,13 @@ the same names everywhere, so what is learnt of one in English holds for the oth
 import hashlib
 import re
 import tomllib
-import unicodedata
 from functools import cache, cached_property
 from importlib import resources
 
 import numpy as np
 from numpy.typing import NDArray
 
+from helixmemory.language.unicode import normalized
 from helixmemory.types.memory import Kind
 
 CODES = ("en", "zh", "hi", "es", "de", "fr", "ja")
@@ -86,5 +86,5 @@ def find_cues(content: str) -> NDArray[np.float32]:
 
 
 def _fold(text: str) -> str:
-    folded = unicodedata.normalize("NFKC", text).casefold().translate(_VARIANTS)
+    folded = normalized("NFKC", text).casefold().translate(_VARIANTS)
     return " ".join(folded.split()).rstrip(" .!?。।")
