@@ -24,6 +24,7 @@ MAX_SPACES = 32
 MAX_BATCH = 10_000
 
 _EARLIEST, _LATEST = datetime(1, 12, 31, tzinfo=UTC), datetime(9999, 1, 2, tzinfo=UTC)
+_OPERATORS = {"eq", "ne", "gt", "gte", "lt", "lte", "in", "nin", "contains", "icontains", "exists"}
 _JSON = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
@@ -57,6 +58,14 @@ def _metadata(metadata: dict[str, Any]) -> dict[str, Any]:
         raise InvalidInputError(Message("problem_too_large", limit=MAX_METADATA_BYTES))
     copy: dict[str, Any] = json.loads(text)
     return copy
+
+
+def _only_equalities(wanted: dict[str, Any]) -> dict[str, Any]:
+    """Other stores' operators would be compared as values here, and quietly match nothing."""
+    for value in wanted.values():
+        if isinstance(value, dict) and value and {k.lstrip("$") for k in value} <= _OPERATORS:
+            raise InvalidInputError(Message("problem_filter_operator", name=next(iter(value))))
+    return wanted
 
 
 def _check_nesting(value: dict[Any, Any] | list[Any] | tuple[Any, ...], depth: int) -> None:
@@ -129,6 +138,7 @@ OneOrMany = BeforeValidator(_one_or_many)
 Names = Annotated[list[Name], Field(max_length=MAX_LIMIT), OneOrMany, AfterValidator(_distinct)]
 Paths = Annotated[list[PathText], Field(max_length=MAX_LIMIT), OneOrMany, AfterValidator(_distinct)]
 Metadata = Annotated[dict[StrictStr, Any], AfterValidator(_metadata)]
+MetadataFilter = Annotated[Metadata, AfterValidator(_only_equalities)]
 Importance = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Limit = Annotated[int, Field(strict=True, ge=1, le=MAX_LIMIT)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]

@@ -152,7 +152,7 @@ class Selection(Scoped):
     written_by: checks.Name | None = None
     since: checks.Time | None = None
     until: checks.EndTime | None = None
-    metadata: checks.Metadata | None = None
+    metadata: checks.MetadataFilter | None = None
 
     def filters(self, zone: tzinfo) -> Filters:
         return Filters(

@@ -90,3 +90,15 @@ async def test_an_endless_batch_is_refused(memory):
     with pytest.raises(InvalidInputError, match="NewMemory"):
         await memory.add_many(["plain text"])
     assert await memory.users.list() == []
+
+
+@pytest.mark.parametrize("wanted", [{"gt": 1}, {"$gte": 1, "$lt": 9}, {"in": [2]}], ids=str)
+async def test_an_operator_in_a_filter_is_an_error_and_not_an_empty_result(open_memory, wanted):
+    memory = await open_memory(embedder="none")
+    note = await memory.add("Two crates", metadata={"n": 2, "size": {"in": 3, "cm": 8}})
+
+    with pytest.raises(InvalidInputError, match="no operator"):
+        await memory.list(metadata={"n": wanted})
+    with pytest.raises(InvalidInputError, match="no operator"):
+        await memory.search("crates", metadata={"n": wanted})
+    assert (await memory.list(metadata={"size": {"in": 3, "cm": 8}})).items == [note]
