@@ -122,6 +122,11 @@ def _storable(moment: datetime) -> datetime:
     return moment
 
 
+def _storable_day(when: date) -> date:
+    _storable(when if isinstance(when, datetime) else datetime.combine(when, time.min))
+    return when
+
+
 def _time_zone(name: str) -> str:
     try:
         ZoneInfo(name)
@@ -143,6 +148,7 @@ Importance = Annotated[float, Field(ge=0, le=1, allow_inf_nan=False)]
 Limit = Annotated[int, Field(strict=True, ge=1, le=MAX_LIMIT)]
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Time = Annotated[datetime, BeforeValidator(_iso), AfterValidator(_storable)]
+DayOrTime = Annotated[datetime | date, BeforeValidator(_iso), AfterValidator(_storable_day)]
 EndTime = Annotated[Time, BeforeValidator(_whole_day)]
 TimeZone = Annotated[Name, AfterValidator(_time_zone)]
 

@@ -158,7 +158,7 @@ class CardRequest(WriteRequest):
 
 class DateRequest(WriteRequest):
     what: Label
-    on: checks.Time
+    on: checks.DayOrTime
     yearly: StrictBool = False
 
 

@@ -95,3 +95,15 @@ async def test_dates_are_kept_once_listed_in_order_and_deleted(memory):
         await memory.dates.delete(note.id)
     with pytest.raises(InvalidInputError, match=r"^on"):
         await memory.dates.add("Exam", "next week")
+
+
+async def test_a_time_stays_as_it_was_typed(open_memory):
+    memory = await open_memory(embedder="none")
+    for what, on in [("Dinner", "2099-05-01T18:45"), ("Launch", "2099-05-02T00:00")]:
+        await memory.dates.add(what, on)
+    await memory.dates.add("Call", "2099-05-03T12:00+00:00")
+
+    await memory.users.update("default", time_zone="Asia/Tokyo")
+
+    shown = [f"{each.on} {each.at}" for each in await memory.dates.list()]
+    assert shown == ["2099-05-01 18:45:00", "2099-05-02 00:00:00", "2099-05-03 21:00:00"]

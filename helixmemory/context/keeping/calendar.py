@@ -1,4 +1,4 @@
-"""Dates. A whole day is the same day in any time zone, and a time is an instant."""
+"""Dates. A day or a time stays as it was typed in any time zone, unless it names its own zone."""
 
 from contextlib import suppress
 from datetime import date, datetime, time, timedelta, tzinfo
@@ -20,9 +20,11 @@ _NOON = time(12)
 def add(store: "Runtime", scope: Scope, asked: DateRequest) -> KeptDate:
     zone, metadata = shelf.zone(store, scope), dict[str, object](yearly=asked.yearly)
     moment = asked.on
-    if moment.tzinfo is None and moment.time() == time.min:
-        metadata["day"] = moment.date().isoformat()
+    if not isinstance(moment, datetime):
+        metadata["day"] = moment.isoformat()
         moment = datetime.combine(moment, _NOON)
+    elif moment.tzinfo is None:
+        metadata["typed"] = moment.isoformat()
     fields = {"content": asked.what, "occurred_at": in_utc(moment, zone), "metadata": metadata}
     with shelf.turn(store, scope):
         twins = (
@@ -54,7 +56,7 @@ def due(memories: list[Memory], zone: tzinfo, notice_days: int) -> list[tuple[Ke
 
 def label(day: KeptDate) -> str:
     when = day.flag.upper() if day.flag else f"in {day.days_left} days"
-    at = f" at {day.at:%H:%M}" if day.at else ""
+    at = f" at {day.at:%H:%M}" if day.at is not None else ""
     return f"{'yearly date' if day.yearly else 'date'} {day.next_on}{at}: {when}"
 
 
@@ -80,7 +82,10 @@ def _shown(memory: Memory, zone: tzinfo, now: date) -> KeptDate:
 def _day_and_time(memory: Memory, zone: tzinfo) -> tuple[date, time | None]:
     with suppress(ValueError):
         return date.fromisoformat(str(memory.metadata.get("day"))), None
-    local = memory.moment.astimezone(zone)
+    try:
+        local = datetime.fromisoformat(str(memory.metadata.get("typed")))
+    except ValueError:
+        local = memory.moment.astimezone(zone)
     return local.date(), local.time()
 
 
