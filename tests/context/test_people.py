@@ -182,3 +182,23 @@ async def test_fields_written_at_once_are_all_kept(memory):
 async def test_a_bad_card_is_refused(memory, fields):
     with pytest.raises(InvalidInputError, match=list(fields)[-1]):
         await memory.people.set(**fields)
+
+
+async def test_a_projects_card_leaves_the_general_one_alone(memory):
+    general = await memory.people.set("Sam", aliases=["Sammy"], who="my brother", remember="vegan")
+
+    await memory.people.set("Sam", aliases=["S"], who="a client", remember="", project="acme")
+    assert await memory.people.get("Sam") == general
+    await memory.people.delete("Sam", project="acme")
+
+    assert await memory.people.list() == [general]
+
+
+@pytest.mark.parametrize("editor", [{}, {"agent_id": "x"}], ids=str)
+async def test_an_edit_keeps_a_private_card_private(memory, editor):
+    await memory.people.set("Sam", who="a source", agent_id="x", private=True)
+
+    await memory.people.set("Sam", remember="calls at night", **editor)
+
+    assert (await memory.people.get("Sam", agent_id="x")).remember == "calls at night"
+    assert await memory.people.list(agent_id="y") == []

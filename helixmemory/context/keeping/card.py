@@ -62,6 +62,16 @@ class Card:
         return next(filter(None, (part.memory.project for part in self.parts)), None)
 
     @property
+    def private_to(self) -> str | None:
+        """An agent that can see it, if no part of it is for everyone."""
+        agents = [part.memory.private_to for part in self.parts]
+        return agents[0] if all(agents) else None
+
+    def parts_of(self, project: str | None) -> list[Part]:
+        """Seen from a project, a card also shows the general one's parts."""
+        return [part for part in self.parts if part.memory.project == project]
+
+    @property
     def aliases(self) -> list[str]:
         return distinct((each for part in self.parts for each in part.fields.aliases), self.name)
 

@@ -1,6 +1,7 @@
 """Writing and finding people cards. The agent writes only to parts of its own."""
 
 import hashlib
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from helixmemory.context.keeping import shelf
@@ -39,9 +40,10 @@ def delete(store: "Runtime", scope: Scope, asked: NameRequest) -> None:
     with shelf.turn(store, scope):
         if (card := _only(store, scope, asked.name, nearby=False)) is None:
             raise NotFoundError(Message("error_no_card", name=asked.name))
-        if card.parts[0].is_users and asked.author(scope) is not Source.USER:
+        parts = card.parts_of(scope.project) or card.parts
+        if parts[0].is_users and asked.author(scope) is not Source.USER:
             raise InvalidInputError(Message("error_users_card", name=card.name))
-        shelf.destroy(store, scope, [part.memory for part in card.parts])
+        shelf.destroy(store, scope, [part.memory for part in parts])
 
 
 def _cards(store: "Runtime", scope: Scope) -> list[Card]:
@@ -71,7 +73,10 @@ def _write(store: "Runtime", scope: Scope, asked: CardRequest, card: Card | None
     """False if a part was overtaken."""
     is_user = asked.author(scope) is Source.USER
     changes = _changes(asked, card, is_user=is_user)
-    parts = card.parts if card else []
+    parts = card.parts_of(scope.project) if card else []
+    if card and (agent := card.private_to):  # a new part for everyone would give the card away
+        asked = asked.model_copy(update={"private": True, "source": asked.author(scope)})
+        scope = replace(scope, agent_id=agent)
     own = next(
         (
             part
