@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 async def health(runtime: "Runtime", *, thorough: bool) -> Health:
+    await in_thread(runtime.ledger.database.require_in_place)
     advice = await in_thread(advise, runtime) if thorough else []
     if runtime.judge and (thorough or runtime.judge.problem):
         await in_thread(runtime.judge.preload)

@@ -63,6 +63,7 @@ def test_a_newer_store_is_refused_untouched(ledger_file):
 DAMAGE = {
     "header": lambda data: b"not a database" + data[14:],
     "truncated": lambda data: data[: len(data) // 2],
+    "emptied": lambda data: b"",
     "middle": lambda data: data[:-40960] + b"\xff" * 16384 + data[-24576:],
 }
 
@@ -102,3 +103,37 @@ async def test_an_erasure_is_pending_while_a_reader_pins_the_log(memory, locatio
         assert (await memory.erase("default"))["local"].status == "pending"
 
     await eventually(lambda: not files_holding(location, "Quillon"))
+
+
+def test_an_emptied_ledger_names_its_backup(location):
+    with SyncHelixMemory(location, embedder="none") as memory:
+        memory.add("Keep me")
+        backup = memory.transfer.backup()
+    (location / "ledger.db").write_bytes(b"")
+
+    with pytest.raises(StoreDamagedError, match=backup.path.name):
+        SyncHelixMemory(location).list()
+
+
+def test_a_ledger_whose_making_was_cut_short_is_made_again(location):
+    location.mkdir()
+    for name in ("ledger.db.unfinished", "ledger.db"):
+        (location / name).touch()
+
+    with SyncHelixMemory(location, embedder="none") as memory:
+        assert memory.list().items == []
+    assert not (location / "ledger.db.unfinished").exists()
+
+
+def test_a_store_that_was_moved_while_open_says_so_until_it_is_back(location):
+    with SyncHelixMemory(location, embedder="none") as memory:
+        memory.add("Before")
+        elsewhere = location.rename(location.with_name("elsewhere"))
+
+        for call in (lambda: memory.add("Lost"), memory.health, lambda: memory.erase("default")):
+            with pytest.raises(StoreError, match="moved, replaced or deleted"):
+                call()
+
+        elsewhere.rename(location)
+        memory.add("After")
+        assert [each.content for each in memory.list().items] == ["After", "Before"]

@@ -102,6 +102,10 @@ class Database(ABC):
         """Rewrites the file, which drops stray copies of deleted rows. False if it is too large."""
         return True
 
+    def require_in_place(self) -> None:
+        """Raises if the ledger is no longer where it was opened."""
+        return
+
     def check(self) -> None:
         """Raises `StoreDamagedError` for damage anywhere. A server looks after that itself."""
         return

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from filelock import FileLock
 from sqlalchemy import Connection, QueuePool, Table, create_engine
 from sqlalchemy.dialects import sqlite
 
-from helixmemory.errors import StoreDamagedError, StoreError
+from helixmemory.errors import StoreDamagedError, StoreError, StoreUnavailableError
 from helixmemory.i18n import Message
 from helixmemory.ledger.databases.base import ENGINE_OPTIONS, Database
 from helixmemory.ledger.databases.forking import fork_gate
@@ -44,6 +44,7 @@ class SQLite(Database):
                 raise StoreError(Message("error_no_store", path=folder))
             if not self._path.exists() or not self._is_current():
                 self._migrate()
+            self._file = self._path.stat()
         except (sqlite3.Error, OSError) as error:
             raise self._translated(error) from error
 
@@ -70,6 +71,8 @@ class SQLite(Database):
         )
 
     def _is_current(self) -> bool:
+        if not self._path.stat().st_size:  # SQLite would take it for new, and discard its log
+            return False
         # Closing a writable connection would fold a leftover WAL into a file that we may refuse.
         mode = "ro" if self._path.with_name(f"{FILE_NAME}-wal").exists() else "rw"
         with fork_gate, closing(self._open(mode)) as connection:
@@ -91,11 +94,31 @@ class SQLite(Database):
     def _migrate(self) -> None:
         make_private(self._path.parent)
         with FileLock(self._path.with_name("migration.lock"), mode=0o600):
-            with suppress(FileExistsError):
-                # Never open an existing file: closing it would drop this process's SQLite locks.
+            # It tells a ledger whose making was cut short from one that has been emptied.
+            unfinished = self._path.with_name(f"{FILE_NAME}.unfinished")
+            if not self._path.exists():
+                unfinished.touch(0o600)
                 os.close(os.open(self._path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+            elif not self._path.stat().st_size and not unfinished.exists():
+                raise self._damaged(self._emptied())
             if not self._is_current():
                 self._upgrade()
+            unfinished.unlink(missing_ok=True)
+
+    def _emptied(self) -> Message:
+        backups = self._path.with_name("backups").glob("helixmemory-*.jsonl.gz")
+        if newest := max(backups, key=lambda path: path.stat().st_mtime, default=None):
+            return Message("problem_emptied_with_backup", backup=newest)
+        return Message("problem_emptied")
+
+    def require_in_place(self) -> None:
+        """An open file follows its folder, so writes would go where nobody looks for them."""
+        try:
+            is_in_place = os.path.samestat(self._file, self._path.stat())
+        except (FileNotFoundError, NotADirectoryError):
+            is_in_place = False
+        if not is_in_place:
+            raise StoreUnavailableError(Message("error_store_moved", path=self.name))
 
     def _upgrade(self) -> None:
         with self.reading() as connection:
@@ -113,6 +136,7 @@ class SQLite(Database):
     def _transaction(
         self, connection: Connection, exclusive: bool, durable: bool
     ) -> Iterator[None]:
+        self.require_in_place()
         with self._one_writer, nullcontext() if durable else _without_syncing(connection):
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield
