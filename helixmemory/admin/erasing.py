@@ -48,9 +48,10 @@ def _erase_workspace(runtime: "Runtime", user_id: str) -> ErasureReport | None:
 
 
 def _look_in_backups(runtime: "Runtime", user_id: str) -> ErasureReport | None:
-    """They hold other users too, so they are named and left alone."""
+    """They hold other users too, so whole ones are named and left alone."""
+    unfinished = backups(runtime).discard_unfinished()
     holding, unreadable = backups(runtime).copies_of(user_id)
-    listed = {"detail_in_backups": holding, "detail_backups_unread": unreadable}
+    listed = {"detail_in_backups": holding, "detail_backups_unread": unreadable + unfinished}
     notes = [runtime.translator(key, paths=", ".join(some)) for key, some in listed.items() if some]
     if not notes:
         return None

@@ -104,6 +104,16 @@ class Backups:
                 logger.warning("%s", error)
         return sorted(found, key=lambda backup: backup.created_at, reverse=True)
 
+    def discard_unfinished(self) -> list[str]:
+        """They cannot be read to see whom they hold. Gives those that could not be removed."""
+        left = []
+        for path in self._files(f"{self._prefix}*{PARTIAL}*"):
+            try:
+                path.unlink(missing_ok=True)
+            except OSError:
+                left.append(str(path))
+        return left
+
     def copies_of(self, user_id: str) -> Copies:
         """A remote's copy is judged by the file of the same name here."""
         copies = Copies([], [f for f in self._catalog.get(FOLDERS) or [] if self._is_away(f)])
@@ -126,10 +136,10 @@ class Backups:
         is_ours = Path(folder) == self._folder and not self._ledger.is_on_a_server
         return not is_ours and not os.access(folder, os.R_OK | os.X_OK)
 
-    def _files(self) -> Iterator[Path]:
+    def _files(self, pattern: str = f"helixmemory-*{_SUFFIX}") -> Iterator[Path]:
         folders = {self._folder, *map(Path, self._catalog.get(FOLDERS) or [])}
         for folder in sorted({folder.resolve() for folder in folders}):
-            yield from sorted(folder.glob(f"helixmemory-*{_SUFFIX}"))
+            yield from sorted(folder.glob(pattern))
 
     def _describe(self, path: Path) -> Backup:
         header, pushed = BackupFile(path).header, self._catalog.get(PUSHED) or {}

@@ -241,3 +241,14 @@ async def test_the_earliest_and_latest_times_that_are_accepted_are_restored(open
     await memory.transfer.restore(backup.path, include_deleted=True)
 
     assert [await memory.get(each.id) for each in (ancient, lasting)] == [ancient, lasting]
+
+
+async def test_an_erasure_removes_what_a_killed_backup_left(open_memory, tmp_path):
+    memory = await open_memory(embedder="none")
+    await memory.add("Therapist is Dr Quillon")
+    whole = (await memory.transfer.backup(tmp_path / "backups")).path
+    whole.rename(f"{whole}.partial.gz.x1y2.partial")
+
+    reports = await memory.erase("default")
+
+    assert (list(whole.parent.iterdir()), "backups" in reports) == ([], False)
