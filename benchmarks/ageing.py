@@ -60,6 +60,7 @@ async def _growth(conversations: Sequence[Corpus]) -> None:
 
     async def seconds_after_adding(memory: HelixMemory, count: int) -> float:
         await memory.add_many(NewMemory(content=next(sentences), kind="fact") for _ in range(count))
+        await memory.flush()
         started = time.perf_counter()
         await memory.consolidate()
         return time.perf_counter() - started

@@ -100,7 +100,7 @@ def main(locomo: Path) -> None:
 async def run(locomo: Path) -> None:
     conversations, embedder = read_locomo(locomo), Memo(load_embedder("default"))
     extracted = partial(_extracted, read_locomo_facts(locomo))
-    async with fresh_store(embedder=embedder) as second:
+    async with fresh_store(embedder=embedder, judge="none") as second:
         groups: list[list[Backend]] = [
             _vector_backends(embedder),
             [VectorBackend("facts", embedder, extracted, derives_facts=True)],

@@ -50,7 +50,8 @@ def main(size: int) -> None:
 def build(*files: str) -> None:
     """Exports one growing store to each file, when it holds the number in the file's name."""
     new, held = _memories(), 0
-    with SyncHelixMemory(Path(files[0]).with_name("source"), embedder="none") as memory:
+    source = Path(files[0]).with_name("source")
+    with SyncHelixMemory(source, embedder="none", judge="none") as memory:
         for file in files:
             while (count := min(_BATCH, int(Path(file).stem) - held)) > 0:
                 batch = memory.add_many(islice(new, count))

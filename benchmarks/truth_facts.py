@@ -1,4 +1,4 @@
-"""Whether merging and rivalry bury facts: LoCoMo's observations, compared and left alone."""
+"""Whether merging and linking bury facts: LoCoMo's observations, compared and left alone."""
 
 from pathlib import Path
 from statistics import fmean
@@ -32,6 +32,7 @@ async def play(
     ]
     turns: dict[str, list[str]] = {}
     added = await memory.add_many(new, user_id=user_id)
+    await memory.flush()
     for stored, (_, sources) in zip(added, facts, strict=True):
         turns.setdefault(stored.id, []).extend(sources)
     recalls = []

@@ -26,10 +26,13 @@ _BATCH = 1000
 async def kept_store(
     cache: Path, language: str, model: str, *, is_timed: bool = False
 ) -> AsyncIterator[HelixMemory]:
-    """Unless it is timed, a message is embedded once, however many users it is put to."""
+    """Unless it is timed, a message is embedded once, however many users it is put to.
+
+    There is no judge, since this measures the gate, and the filler would take long to judge.
+    """
     folder = cache / f"recall-{language}-{model}"
     embedder = model if is_timed or model == "none" else Memo(load_embedder(model))
-    async with HelixMemory(folder, backends=[], embedder=embedder) as memory:
+    async with HelixMemory(folder, backends=[], embedder=embedder, judge="none") as memory:
         yield memory
 
 
