@@ -42,7 +42,7 @@ class _Exporter:
         return self._graph.serialize(["input_ids", "token_type_ids"], logits)
 
     def _embed(self) -> str:
-        apply, (_, codes, codebook) = self._apply, self._vocabulary
+        apply, codes, codebook = self._apply, self._vocabulary.codes, self._vocabulary.codebook
         groups, size, _ = codebook.shape
         named = apply("Cast", apply("Gather", codes.numpy(), "input_ids"), to=TensorProto.INT64)
         rows = apply("Add", named, np.arange(groups, dtype=np.int64) * size)
