@@ -22,8 +22,11 @@ from helixmemory.types.scope import Scope
 # No store here has anything that is over, so that weight stays where judgement put it.
 _EXPECTED = {"replaces": 1, "updates": 0.5, "outdated": -1, "latest": 6, "first": 6, "over": -8}
 _STIFFNESS = {"replaces": 30, "updates": 30, "hint": 30, "outdated": 1, "recency": 30}
-_REACHES = (2, 3, 4, 5, 6)
-_BLURS = (0.25, 0.5, 1, 1.5)
+# Half of these stores' questions are after the older of two, by design. A tie goes to the newer.
+_LEAST_RECENCY = 0.05
+_REACHES = (1, 2, 4, 6)
+_BLURS = (0.5, 1)
+_PULLS = (5, 10, 15)
 
 
 class Lesson(NamedTuple):
@@ -54,9 +57,9 @@ async def _lesson(memory: HelixMemory, user_id: str, question: str, answer: str)
     return [Lesson(each.scores, each.position) for each in ranked if each.group.known.id == answer]
 
 
-def _fitted(lessons: Sequence[Lesson], reach: float, blur: float) -> tuple[float, currency.Weights]:
+def _fitted(lessons: Sequence[Lesson], *shape: float) -> tuple[float, currency.Weights]:
     """And the loss. The match is a last feature, held at a weight of 1."""
-    currency.weights = currency.Weights({}, reach, blur)
+    currency.weights = currency.Weights({}, *shape)
     examples = []
     for scores, answer in lessons:
         values = currency.measure(scores.survey, scores.measured.slots, scores.match, scores.links)
@@ -68,12 +71,13 @@ def _fitted(lessons: Sequence[Lesson], reach: float, blur: float) -> tuple[float
     totals = [(each.features @ weights, each.relevant) for each in examples]
     loss = sum(np.logaddexp.reduce(total) - total[relevant].item() for total, relevant in totals)
     named = dict(zip(currency.SIGNALS, weights.round(2).tolist(), strict=False))
-    return float(loss), currency.Weights(named, reach, blur)
+    named["recency"] = max(named["recency"], _LEAST_RECENCY)
+    return float(loss), currency.Weights(named, *shape)
 
 
 def main() -> None:
     lessons = anyio.run(_lessons)
-    tried = (_fitted(lessons, *shape) for shape in product(_REACHES, _BLURS))
+    tried = (_fitted(lessons, *shape) for shape in product(_REACHES, _BLURS, _PULLS))
     _, weights = min(tried, key=lambda each: each[0])
     currency.FILE.write_text(json.dumps(weights._asdict(), indent=2) + "\n", "utf-8")
     print(weights)

@@ -10,10 +10,10 @@ from helixmemory.language.values import Values
 LONGEST = 500  # characters; a longer text is a document, and is never judged
 
 # Chosen on the tuning stores. A wrong merge or ending hides a fact; a wrong link costs far less.
-_SURELY_SAME = 0.8
-_SURELY_CHANGED = 0.9
+_SURELY_SAME = 0.88
+_SURELY_CHANGED = 0.92
 _LIKELY_CHANGED = 0.5
-_PERHAPS_CHANGED = 0.08
+_PERHAPS_CHANGED = 0.05
 _PERHAPS_SAME = 0.2
 
 
@@ -46,12 +46,12 @@ class Comparison(NamedTuple):
             return Verdict.LINK if self.changed + unseen >= self.touched / 3 else Verdict.AMEND
         return Verdict.HINT if self.touched + unseen >= _PERHAPS_CHANGED else None
 
-    def given(self, *, same: float, change: float) -> "Comparison":
+    def given(self, *, same: float, changed: float, touched: float) -> "Comparison":
         """With other prior odds: these are added to the log-odds."""
         return self._replace(
             same=_shifted(self.same, same),
-            changed=_shifted(self.changed, change),
-            touched=_shifted(self.touched, change),
+            changed=_shifted(self.changed, changed),
+            touched=_shifted(self.touched, touched),
         )
 
     @property

@@ -33,13 +33,11 @@ _MAY_RESTATE = 0.7  # a nearness
 _MOST_READ = 12  # from the ledger, since some turn out to have other readers or speakers
 _MOST_WORDS_LOOKED_UP = 8
 
-# In log-odds, from a logistic regression on the tuning stores. Those have few near misses that are
-# nearer than what has changed, so a lag counts for less here than it did there.
-_CLOSE = 0.55
-_PER_DISTANCE = 3
-_SAME_PER_DISTANCE = 10
-_PER_LAG = 9
-_MOST_FOR_LAG = 2.5
+# In log-odds, set on the tuning stores. Those have few near misses that are nearer than what has
+# changed, so a lag behind the nearest counts for less here than a regression on them would have it.
+_PER_LAG, _MOST_FOR_LAG = 9, 2.5
+_SAME_PER_DISTANCE, _CLOSE_TO_MERGE = 10, 0.6
+_END_PER_DISTANCE, _CLOSE_TO_END = 2, 0.65
 
 
 class Neighbour(NamedTuple):
@@ -176,6 +174,9 @@ def _with_prior(found: Comparison, nearness: Nearness, nearest: float) -> Compar
     """The judge is calibrated on a close, nearest neighbour. Any other is less likely to be hit."""
     if nearness.cosine is None:
         return found
-    far, behind = max(_CLOSE - nearness.score, 0), max(nearest - nearness.score, 0)
-    change = -_PER_DISTANCE * far - min(_PER_LAG * behind, _MOST_FOR_LAG)
-    return found.given(same=-_SAME_PER_DISTANCE * far, change=change)
+    lag = min(_PER_LAG * max(nearest - nearness.score, 0), _MOST_FOR_LAG)
+    return found.given(
+        same=-_SAME_PER_DISTANCE * max(_CLOSE_TO_MERGE - nearness.score, 0),
+        changed=-lag - _END_PER_DISTANCE * max(_CLOSE_TO_END - nearness.score, 0),
+        touched=-lag,
+    )

@@ -19,6 +19,8 @@ from helixmemory.types.memory import Memory
 
 _MOST_SENTENCES = 3
 _UNREAD = 0.1
+# It has had fewer examples of these, so an ending must be surer.
+_LESS_KNOWN, _LESS_SURE = regex.compile(r"[\p{Han}\p{Devanagari}]"), 2.3
 _NAME = regex.compile(r"\b\p{Lu}\w*(?: \p{Lu}\w*)*")
 
 
@@ -70,6 +72,8 @@ def _combined(chances: Sequence[Chances], earlier: str) -> tuple[float, float, f
         return 0, 0, 0
     is_all_read = len(sentences(earlier)) <= _MOST_SENTENCES
     changed = min(each.changed for each in chances) * is_all_read
+    if _LESS_KNOWN.search(earlier):
+        changed **= _LESS_SURE
     return chances[0].same, changed, max(each.changed + each.partly for each in chances)
 
 

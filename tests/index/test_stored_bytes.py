@@ -16,7 +16,7 @@ TEXTS = [
     "A long note about the boiler. " * 40,
 ]
 # When this fails on purpose, change `ANALYZER` and add its digest. Never edit an earlier one.
-DIGESTS = {"001": "9517d4501ef72ff3"}
+DIGESTS = {"001": "9517d4501ef72ff3", "002": "9517d4501ef72ff3"}
 
 
 def test_what_is_stored_changes_only_with_the_analyzer():

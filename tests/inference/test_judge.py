@@ -28,8 +28,8 @@ def test_it_tells_the_kinds_apart(earlier, later, label):
 
 
 def test_what_it_cannot_see_is_never_the_same():
-    assert likeliest("The build is 🟢", "The build is 🟢.") == "same"
-    assert likeliest("The build is 🟢", "The build is 🔴") != "same"
+    assert likeliest("🟢 Ines repairs the looms", "🟢 The looms are repaired by Ines") == "same"
+    assert likeliest("🟢 Ines repairs the looms", "🔴 The looms are repaired by Ines") != "same"
 
 
 def test_a_text_cannot_spell_its_separator():

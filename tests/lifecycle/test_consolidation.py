@@ -16,7 +16,7 @@ async def texts(memory, **options):
 
 
 async def test_near_duplicates_are_merged_after_a_dry_run_that_changes_nothing(memory):
-    apart = ["Dose is 5 mg", "Dose is 50 mg", "我喜欢猫", "我喜欢狗"]
+    apart = ["Bed 5 needs water", "Bed 50 needs water", "我喜欢猫", "我喜欢狗"]
     kept, twin, *_ = await memory.add_many(NewMemory(content=t, merge=False) for t in TWINS + apart)
 
     planned = await memory.consolidate(dry_run=True)

@@ -11,7 +11,7 @@ from tests.support import contents, eventually
 
 pytestmark = pytest.mark.anyio
 
-BEATRIZ, CARLOS, DINA = (f"My manager is {name}" for name in ("Beatriz", "Carlos", "Dina"))
+BEATRIZ, CARLOS = "My manager is Beatriz", "My manager is Carlos"
 RELEASED = Path(__file__).parents[1] / "released" / "0.1.0"
 
 
@@ -61,14 +61,14 @@ async def test_a_demotion_goes_with_its_cause(plain, how, pinned):
 
 
 async def test_it_is_made_again_if_there_is_still_cause(plain):
-    beatriz, carlos = await plain.add(BEATRIZ), await plain.add(CARLOS)
+    porto, ghent = await plain.add("I live in Porto"), await plain.add("I moved to Gent")
 
-    await plain.update(carlos.id, content="My manager is Carlo")
-    assert (await plain.get(beatriz.id)).superseded_by == carlos.id
+    await plain.update(ghent.id, content="I moved to Ghent")
+    assert (await plain.get(porto.id)).superseded_by == ghent.id
 
-    dina = await plain.add(DINA)
-    await plain.delete(carlos.id)
-    assert (await plain.get(beatriz.id)).superseded_by == dina.id
+    oslo = await plain.add("I moved to Oslo")
+    await plain.delete(ghent.id)
+    assert (await plain.get(porto.id)).superseded_by == oslo.id
 
 
 async def test_what_was_ended_on_request_stays_ended(plain):

@@ -169,7 +169,7 @@ async def test_an_engines_report_supersedes_the_earlier_of_the_two(open_memory):
 
 
 async def test_a_timeline_has_all_that_the_reader_may_see_in_order(plain):
-    await plain.add("Ines Mota works at Brill", occurred_at="2024-06-01")
+    await plain.add("Ines Mota left Norva for Brill", occurred_at="2024-06-01")
     await plain.add("Ines Mota works at Norva", occurred_at="2023-01-01")
     await plain.add("Ines Mota is resigning", agent_id="hr", private=True)
     await plain.add("Ines Silva likes tea")

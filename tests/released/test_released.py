@@ -14,7 +14,7 @@ from helixmemory import HelixMemory
 from tests.released import story
 from tests.released.reading import as_known_to, read
 from tests.server.running import serving
-from tests.support import connect, contents
+from tests.support import connect, contents, eventually
 
 SAMPLES = sorted(answers.parent for answers in Path(__file__).parent.glob("*/answers.json"))
 pytestmark = [pytest.mark.anyio, pytest.mark.on("sqlite", "postgres")]
@@ -71,7 +71,12 @@ async def test_everything_is_there(memory, answers):
 
 
 async def test_judging_it_again_loses_nothing(memory, answers, open_memory):
-    await (await open_memory()).flush()
+    judging = await open_memory()
+
+    async def is_judged():
+        return not (await judging.health()).judge.pending
+
+    await eventually(is_judged)
 
     def texts(held):
         return {

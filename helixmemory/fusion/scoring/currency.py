@@ -15,7 +15,7 @@ import numpy as np
 from helixmemory.index.arrays import Floats, Ints, Mask
 from helixmemory.index.batch import DAY
 from helixmemory.index.days import EPOCH
-from helixmemory.index.snapshot import Snapshot
+from helixmemory.index.snapshot import Columns, Snapshot
 from helixmemory.index.survey import Known, Survey
 from helixmemory.types.memory import Kind
 
@@ -23,14 +23,18 @@ SIGNALS = ("replaces", "updates", "hint", "outdated", "recency", "latest", "firs
 FILE = Path(__file__).with_suffix(".json")
 
 _WIDEST_GAP = 14  # in score; about that between an answer and a stranger
+_TIE = (1.0, 0.4)  # a reach and a blur
+_LEADING = 3
 _LAPSED_UNASKED = 0.5
 
 
 class Weights(NamedTuple):
     signals: dict[str, float]
-    # A memory is one of a series if it trails the best match by less than `reach`, give or take.
+    # A memory is one of a series if it trails the best match by less than `reach`, give or take
+    # `blur`. It may trail by `pull` more for each unit of cosine with the best few.
     reach: float
     blur: float
+    pull: float
 
 
 weights = Weights(**json.loads(FILE.read_text("utf-8")))
@@ -72,10 +76,10 @@ def measure(survey: Survey, slots: Ints, match: Floats, links: Sequence[Link]) -
     admitted, is_note = survey.view.admitted.take(slots), ~columns.is_turn.take(slots)
     if is_note.any():
         said = columns.valid_from.take(slots)
-        recency[:] = present * _foremost(-said, _closeness(match, admitted) * is_note)
+        recency[:] = present * _foremost(-said, _within(match, admitted, *_TIE) * is_note)
     if asked.latest or asked.first:
         times, today = _times(survey, slots), survey.search.query.today.toordinal() - EPOCH
-        series = _closeness(match + replaces, admitted) * (times < (today + 2) * DAY)
+        series = _series(columns, slots, match + replaces, admitted) * (times < (today + 2) * DAY)
         latest[:] = asked.latest * _foremost(-times, series)
         first[:] = asked.first * _foremost(times, series)
     episode = survey.view.snapshot.names.labels.get(Kind.EPISODE, -1)
@@ -110,12 +114,19 @@ def _strength(snapshot: Snapshot, earlier: int, later: int) -> tuple[str, bool]:
     return "hint" if is_hinted or is_amended else "updates", not is_hinted
 
 
-def _closeness(match: Floats, admitted: Mask) -> Floats:
+def _series(columns: Columns, slots: Ints, match: Floats, admitted: Mask) -> Floats:
+    """The chance that each is an event of the kind asked for. Such events resemble each other."""
+    vectors = columns.vector.take(slots, axis=0) * columns.scale.take(slots)[:, None]
+    leading = np.argsort(-match)[:_LEADING]
+    shares = np.exp((match[leading] - match.max()) / weights.reach)
+    likeness = vectors @ (shares @ vectors[leading]) / shares.sum()
+    return _within(match, admitted, weights.reach + weights.pull * likeness, weights.blur)
+
+
+def _within(match: Floats, admitted: Mask, reach: Floats | float, blur: float) -> Floats:
     """The chance that each is as much an answer as the best match is."""
     behind = match[admitted].max(initial=match.min()) - match
-    return np.asarray(
-        admitted / (1 + np.exp(((behind - weights.reach) / weights.blur).clip(-30, 30)))
-    )
+    return np.asarray(admitted / (1 + np.exp(((behind - reach) / blur).clip(-30, 30))))
 
 
 def _foremost(keys: Ints, chances: Floats) -> Floats:

@@ -23,7 +23,7 @@ from helixmemory.writing.comparing import Comparer
 
 _STATEMENTS_AT_ONCE = 10
 _RIVALS_EACH = 3
-_LEAST_NEARNESS = 0.45
+_BY_COSINE, _BY_WORDS = 0.45, 1.5  # the least nearness that is worth a call
 _REASONS = {"replaces": "llm", "unclear": None}
 _VERDICTS = (*_REASONS, "compatible")
 
@@ -78,7 +78,7 @@ class Contradictions:
             each.memory
             for each in comparer.neighbours(statement)
             if _is_open_claim(each.memory)
-            and each.nearness.score >= _LEAST_NEARNESS
+            and each.nearness.score >= (_BY_WORDS if each.nearness.cosine is None else _BY_COSINE)
             and wording(each.memory.content) != wording(statement.content)
         ]
         outranked = [each for each in near if each.outranked_by == statement.id]
