@@ -6,10 +6,11 @@ from datetime import date
 from zoneinfo import ZoneInfo
 
 from helixmemory.index import keys, layout
-from helixmemory.index.days import Days, local_date
+from helixmemory.index.days import EPOCH, Days, local_date
 from helixmemory.index.embedding import token_codes
 from helixmemory.index.paths import stored_path_key
 from helixmemory.inference.embedder import Embedding
+from helixmemory.language import classifiers
 from helixmemory.language.dates import find_dates, mentions_time
 from helixmemory.language.entities import entities
 from helixmemory.language.passages import Span, split_passages
@@ -17,11 +18,13 @@ from helixmemory.language.terms import terms
 from helixmemory.language.timeframes import last_day
 from helixmemory.language.wording import wording
 from helixmemory.ledger.records import Encoding, to_micros
+from helixmemory.policy import eligibility
 from helixmemory.types.memory import Kind, Memory
 
 # Raise it with anything that changes a memory's features or passages. It is compared as text.
 ANALYZER = "002"
 
+_LAST_DAY = 2**16 - 1
 _QUESTION_MARKS = ("?", "？", "؟")
 
 
@@ -43,7 +46,9 @@ def analyse(memory: Memory, zone: ZoneInfo) -> bytes:
     day, passages = local_date(memory.moment, zone), []
     postings = [key | 1 for key in set(_labels(memory))]
     for number, span in enumerate(split_passages(memory.content)):
-        passage, counts = _passage(memory.content, span, day)
+        passage, counts = _passage(
+            memory.content, span, day, is_judged=eligibility.is_judged(memory)
+        )
         if number == 0 and memory.title:
             counts = Counter(keys.term_key(term.text) for term in terms(memory.title)) + counts
         passages.append(passage)
@@ -52,7 +57,9 @@ def analyse(memory: Memory, zone: ZoneInfo) -> bytes:
     return layout.pack_features(_twin(memory), passages, postings)
 
 
-def _passage(content: str, span: Span, day: date) -> tuple[layout.Passage, Counter[int]]:
+def _passage(
+    content: str, span: Span, day: date, *, is_judged: bool
+) -> tuple[layout.Passage, Counter[int]]:
     text = content[span[0] : span[1]]
     found = terms(text)
     names = {keys.entity_key(name): is_sure for name, is_sure in entities(text).items()}
@@ -65,7 +72,8 @@ def _passage(content: str, span: Span, day: date) -> tuple[layout.Passage, Count
         length=sum(not term.is_stop for term in found),
         asks=any(map(text.__contains__, _QUESTION_MARKS)) + text.rstrip().endswith(_QUESTION_MARKS),
         timed=bool(dates) or mentions_time(text),
-        lapses=lapses.toordinal() if lapses else 0,
+        lapses=min(max(lapses.toordinal() - EPOCH, 1), _LAST_DAY) if lapses else 0,
+        aside=round(255 * classifiers.chances("asides", text)["aside"]) if is_judged else 0,
         dates=dates,
         entities=list(names),
     )

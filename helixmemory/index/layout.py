@@ -25,7 +25,7 @@ ENTITIES_KEPT = 4
 
 _MARKER = bytes([FORMAT])
 _HEADER = struct.Struct("<B3xIQ")  # format, passages, twin
-_PASSAGE = struct.Struct(f"<IIHBBI{2 * DATES_KEPT}i{ENTITIES_KEPT}Q")
+_PASSAGE = struct.Struct(f"<IIHBBHBx{2 * DATES_KEPT}i{ENTITIES_KEPT}Q")
 PASSAGE = np.dtype(
     [
         ("start", "<u4"),
@@ -33,7 +33,9 @@ PASSAGE = np.dtype(
         ("length", "<u2"),
         ("asks", "u1"),
         ("timed", "u1"),
-        ("lapses", "<u4"),
+        ("lapses", "<u2"),
+        ("aside", "u1"),
+        ("unused", "u1"),
         ("dates", "<i4", (DATES_KEPT, 2)),
         ("entities", "<u8", (ENTITIES_KEPT,)),
     ]
@@ -48,7 +50,8 @@ class Passage(NamedTuple):
     length: int = 0  # in terms, without stop words
     asks: int = 0  # 0: no question; 1: holds one; 2: ends in one
     timed: bool = False
-    lapses: int = 0  # the last day of an appointment or a passing state, as an ordinal
+    lapses: int = 0  # the last day of an appointment or a passing state, in days since 1970
+    aside: int = 0  # the chance in 255 that it is a joke, a plan or a one-off, and no standing fact
     dates: Sequence[tuple[int, int]] = ()  # first and last day, as ordinals
     entities: Sequence[int] = ()
 

@@ -10,10 +10,10 @@ from helixmemory.language.values import Values
 LONGEST = 500  # characters; a longer text is a document, and is never judged
 
 # Chosen on the tuning stores. A wrong merge or ending hides a fact; a wrong link costs far less.
-_SURELY_SAME = 0.88
+_SURELY_SAME = 0.85
 _SURELY_CHANGED = 0.92
 _LIKELY_CHANGED = 0.5
-_PERHAPS_CHANGED = 0.05
+_PERHAPS_CHANGED = 0.1
 _PERHAPS_SAME = 0.2
 
 
@@ -43,7 +43,7 @@ class Comparison(NamedTuple):
         # The same sentence with another value is a correction that the model did not see.
         unseen = self.same if values.is_swapped(self.earlier, self.later) else 0
         if self.touched + unseen >= _LIKELY_CHANGED:
-            return Verdict.LINK if self.changed + unseen >= self.touched / 3 else Verdict.AMEND
+            return Verdict.LINK if self.changed + unseen >= self.touched / 6 else Verdict.AMEND
         return Verdict.HINT if self.touched + unseen >= _PERHAPS_CHANGED else None
 
     def given(self, *, same: float, changed: float, touched: float) -> "Comparison":

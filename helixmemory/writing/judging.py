@@ -19,8 +19,8 @@ from helixmemory.types.memory import Memory
 
 _MOST_SENTENCES = 3
 _UNREAD = 0.1
-# It has had fewer examples of these, so an ending must be surer.
-_LESS_KNOWN, _LESS_SURE = regex.compile(r"[\p{Han}\p{Devanagari}]"), 2.3
+# It has had fewer examples of these, so it ends too readily and links too seldom. In log-odds.
+_LESS_KNOWN, _LESS_SURE = regex.compile(r"[\p{Han}\p{Devanagari}]"), 0.9
 _NAME = regex.compile(r"\b\p{Lu}\w*(?: \p{Lu}\w*)*")
 
 
@@ -37,9 +37,7 @@ def compare(
     asked = [texts for each in readings for texts in each]
     judged = iter(judge.use(lambda model: model.judge(asked)) if judge and asked else ())
     return [
-        Comparison(*_combined(list(islice(judged, len(texts))), pair[0].text), *pair)
-        if texts
-        else Comparison(1, 0, 0, *pair)
+        _combined(list(islice(judged, len(texts))), *pair) if texts else Comparison(1, 0, 0, *pair)
         for texts, pair in zip(readings, values, strict=True)
     ]
 
@@ -66,15 +64,17 @@ def _readings(earlier: str, later: str) -> list[tuple[str, str]]:
     return [(each, later) for each in (earlier, *apart)]
 
 
-def _combined(chances: Sequence[Chances], earlier: str) -> tuple[float, float, float]:
-    """The chances that it is restated, that all of it has changed, and that any of it has."""
+def _combined(chances: Sequence[Chances], earlier: Values, later: Values) -> Comparison:
+    """From the chances for the two texts, and for each sentence that was read apart."""
     if not chances or chances[0].unread > _UNREAD:  # the judge is off, or would be guessing
-        return 0, 0, 0
-    is_all_read = len(sentences(earlier)) <= _MOST_SENTENCES
+        return Comparison(0, 0, 0, earlier, later)
+    is_all_read = len(sentences(earlier.text)) <= _MOST_SENTENCES
     changed = min(each.changed for each in chances) * is_all_read
-    if _LESS_KNOWN.search(earlier):
-        changed **= _LESS_SURE
-    return chances[0].same, changed, max(each.changed + each.partly for each in chances)
+    touched = max(each.changed + each.partly for each in chances)
+    found = Comparison(chances[0].same, changed, touched, earlier, later)
+    if _LESS_KNOWN.search(earlier.text):
+        return found.given(same=0, changed=-_LESS_SURE, touched=_LESS_SURE)
+    return found
 
 
 def _values(memory: Memory, head: Head) -> Values:

@@ -1,4 +1,4 @@
-"""The signals of time: what has been replaced, may have been, came last or first, or is over.
+"""The signals of time: what is replaced, may be, came last or first, is only an aside, or is over.
 
 Each is bounded, so it can settle a close match but cannot make a stranger the answer.
 `python -m benchmarks.fit.currency` writes their weights, in currency.json.
@@ -19,7 +19,7 @@ from helixmemory.index.snapshot import Columns, Snapshot
 from helixmemory.index.survey import Known, Survey
 from helixmemory.types.memory import Kind
 
-SIGNALS = ("replaces", "updates", "hint", "outdated", "recency", "latest", "first", "over")
+SIGNALS = ("replaces", "updates", "hint", "outdated", "recency", "latest", "first", "aside", "over")
 FILE = Path(__file__).with_suffix(".json")
 
 _WIDEST_GAP = 14  # in score; about that between an answer and a stranger
@@ -63,7 +63,7 @@ def measure(survey: Survey, slots: Ints, match: Floats, links: Sequence[Link]) -
     """Unweighted: a row for each signal, and a column for each candidate's best passage."""
     asked, columns = survey.search.query.timeframe, survey.view.columns
     values = np.zeros((len(SIGNALS), len(slots)), np.float32)
-    replaces, updates, hint, outdated, recency, latest, first, over = values
+    replaces, updates, hint, outdated, recency, latest, first, aside, over = values
     present = 1 - asked.past - asked.first
     for earlier, later, signal, is_likely in links:
         lead = min(match[earlier] - match[later], _WIDEST_GAP)
@@ -82,6 +82,7 @@ def measure(survey: Survey, slots: Ints, match: Floats, links: Sequence[Link]) -
         series = _series(columns, slots, match + replaces, admitted) * (times < (today + 2) * DAY)
         latest[:] = asked.latest * _foremost(-times, series)
         first[:] = asked.first * _foremost(times, series)
+    aside[:] = columns.passage["aside"][slots] / 255 * (not survey.search.query.looks_back)
     episode = survey.view.snapshot.names.labels.get(Kind.EPISODE, -1)
     over[:] = _is_over(survey, slots) * (columns.kind.take(slots) != episode)
     return values
@@ -101,7 +102,7 @@ def odds(weighed: Floats, own: Floats, match: Floats, links: Sequence[Link]) -> 
         if (lead := match[earlier] - match[later]) > 0:
             share = min(gained[later] / lead, 1)
             made_up[later] = max(made_up[later], share * (own[earlier] - own[later]))
-    return np.asarray(made_up + weighed[3:-1].sum(axis=0) / 2 + weighed[-1])
+    return np.asarray(made_up + weighed[3:-2].sum(axis=0) / 2 + weighed[-1])
 
 
 def _strength(snapshot: Snapshot, earlier: int, later: int) -> tuple[str, bool]:
@@ -149,7 +150,7 @@ def _is_over(survey: Survey, slots: Ints) -> Floats:
     """An appointment or a passing state whose time has gone, unless the query is about then."""
     query, timing = survey.search.query, survey.search.timing
     lapses = survey.view.columns.passage["lapses"][slots]
-    is_over = (lapses > 0) & (lapses < query.today.toordinal())
+    is_over = (lapses > 0) & (lapses < query.today.toordinal() - EPOCH)
     if not is_over.any() or query.looks_back:
         return np.zeros(len(slots), np.float32)
     return np.asarray(is_over * (timing.named(slots) == 0 if timing else _LAPSED_UNASKED))

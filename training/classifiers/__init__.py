@@ -1,0 +1,1 @@
+"""Fits `helixmemory.language.classifiers`: `python -m training.classifiers`."""

@@ -1,1 +1,0 @@
-"""Fits the classifiers of `helixmemory.language.timeframes`: `python -m training.time`."""
