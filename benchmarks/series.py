@@ -4,6 +4,7 @@ import random
 import tomllib
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import cycle
 from statistics import fmean
 from typing import NamedTuple
 
@@ -15,8 +16,10 @@ from benchmarks.report import print_table
 from benchmarks.stores import fresh_store
 from helixmemory import HelixMemory, NewMemory
 
-_START = datetime(2021, 1, 1, tzinfo=UTC)
+_START = datetime(2018, 1, 1, tzinfo=UTC)
 _DAYS = 1400
+# The other notes are from the same years as the series, or all later, or all earlier.
+_SHIFTS = (0, _DAYS, 0, -_DAYS)
 _SERIES_PER_USER = 6
 _OTHERS = 60
 
@@ -35,9 +38,10 @@ async def tell(memory: HelixMemory, part: str) -> list[Asked]:
     every = tomllib.loads((STORES / part / "series.toml").read_text("utf-8"))["series"]
     others = [case.earlier for case in read_cases(STORES / "tuning" / "en-freelancer.txt")]
     asked: list[Asked] = []
+    shifts = cycle(_SHIFTS)
     for start in range(0, len(every), _SERIES_PER_USER):
         user_id = f"series {start}"
-        notes = list(_dated(chance.sample(others, _OTHERS), "other", chance))
+        notes = list(_dated(chance.sample(others, _OTHERS), "other", chance, next(shifts)))
         for number, series in enumerate(every[start : start + _SERIES_PER_USER]):
             notes += (events := list(_dated(series["events"], str(number), chance)))
             ids = [str(event.id) for event in events]
@@ -47,8 +51,10 @@ async def tell(memory: HelixMemory, part: str) -> list[Asked]:
     return asked
 
 
-def _dated(texts: list[str], name: str, chance: random.Random) -> Iterator[NewMemory]:
-    days = sorted(chance.sample(range(_DAYS), len(texts)))
+def _dated(
+    texts: list[str], name: str, chance: random.Random, shift: int = 0
+) -> Iterator[NewMemory]:
+    days = sorted(chance.sample(range(shift, shift + _DAYS), len(texts)))
     for number, (text, day) in enumerate(zip(texts, days, strict=True)):
         yield NewMemory(content=text, id=f"{name} {number}", occurred_at=_START + timedelta(day))
 

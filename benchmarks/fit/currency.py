@@ -24,9 +24,9 @@ _EXPECTED = {"replaces": 1, "updates": 0.5, "outdated": -1, "latest": 6, "first"
 _STIFFNESS = {"replaces": 30, "updates": 30, "hint": 30, "outdated": 1, "recency": 30, "aside": 4}
 # Half of these stores' questions are after the older of two, by design. A tie goes to the newer.
 _LEAST_RECENCY = 0.05
-_REACHES = (1, 2, 4)
+_REACHES = (-2, 0, 2)
 _BLURS = (0.5, 1)
-_PULLS = (10, 15)
+_PULLS = (15, 25)
 
 
 class Lesson(NamedTuple):

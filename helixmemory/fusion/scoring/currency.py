@@ -25,13 +25,14 @@ FILE = Path(__file__).with_suffix(".json")
 _WIDEST_GAP = 14  # in score; about that between an answer and a stranger
 _TIE = (1.0, 0.4)  # a reach and a blur
 _LEADING = 3
+_LEADERS_SPREAD = 2  # in score
 _LAPSED_UNASKED = 0.5
 
 
 class Weights(NamedTuple):
     signals: dict[str, float]
-    # A memory is one of a series if it trails the best match by less than `reach`, give or take
-    # `blur`. It may trail by `pull` more for each unit of cosine with the best few.
+    # A memory is one of a series if it trails the best match by less than `reach` plus `pull`
+    # times its cosine with the best few, give or take `blur`. A tie always is.
     reach: float
     blur: float
     pull: float
@@ -119,9 +120,10 @@ def _series(columns: Columns, slots: Ints, match: Floats, admitted: Mask) -> Flo
     """The chance that each is an event of the kind asked for. Such events resemble each other."""
     vectors = columns.vector.take(slots, axis=0) * columns.scale.take(slots)[:, None]
     leading = np.argsort(-match)[:_LEADING]
-    shares = np.exp((match[leading] - match.max()) / weights.reach)
+    shares = np.exp((match[leading] - match.max()) / _LEADERS_SPREAD)
     likeness = vectors @ (shares @ vectors[leading]) / shares.sum()
-    return _within(match, admitted, weights.reach + weights.pull * likeness, weights.blur)
+    reach = np.maximum(weights.reach + weights.pull * likeness, _TIE[0])
+    return _within(match, admitted, reach, weights.blur)
 
 
 def _within(match: Floats, admitted: Mask, reach: Floats | float, blur: float) -> Floats:
