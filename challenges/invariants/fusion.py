@@ -46,7 +46,8 @@ async def twins_merge_and_near_misses_stay_apart(lab: Lab) -> None:
     memory = await lab.open()
     for number, pair in enumerate([*NEAR_MISSES, ("My cat is Biscuit.", "my cat is  biscuit")]):
         user_id = str(number)
-        unmerged = [NewMemory(content=text, merge=False) for text in pair]
+        # Pinned, or a change would end the first.
+        unmerged = [NewMemory(content=text, merge=False, pinned=True) for text in pair]
         await memory.add_many(unmerged, user_id=user_id)
 
         result = await memory.search(" ".join(pair), user_id=user_id)

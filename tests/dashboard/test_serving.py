@@ -116,7 +116,7 @@ def test_the_map_is_bounded_and_keeps_the_strongest_and_the_newest(served, monke
     monkeypatch.setattr(atlas, "MOST_STARS", 6)
     token = served.token("many")
     add(served, token, "Old and dear", importance=1)
-    add(served, token, *(f"Walk {n} in Ghent's parks" for n in range(20)))
+    add(served, token, *(f"Walk {n} in Ghent's parks" for n in range(20)), kind="episode")
     add(served, token, "New and slight", importance=0.1)
 
     chart = served.call(token, "dashboard/map")
