@@ -177,3 +177,11 @@ async def test_the_same_words_on_another_day_are_another_appointment(memory, cal
     assert (appointment.id != before[0].id, bins.id) == (True, before[1].id)
     recalled = await memory.recall("Any appointments tomorrow?")
     assert [hit.memory.id for hit in recalled.hits] == [appointment.id]
+
+
+async def test_a_bare_phrase_asks_about_the_present(memory):
+    await memory.add("My accountant is Beatriz", pinned=True)
+    await memory.add("My accountant is Carlos now")
+
+    assert "Carlos" in await first(memory, "my accountant")
+    assert "Beatriz" in await first(memory, "my former accountant")

@@ -67,10 +67,11 @@ def measure(survey: Survey, slots: Ints, match: Floats, links: Sequence[Link]) -
     replaces, updates, hint, outdated, recency, latest, first, aside, over = values
     present = 1 - asked.past - asked.first
     for earlier, later, signal, is_likely in links:
-        lead = min(match[earlier] - match[later], _WIDEST_GAP)
+        lead = np.clip(match[earlier] - match[later], -_WIDEST_GAP, _WIDEST_GAP)
         passed_on = values[SIGNALS.index(signal)]
         passed_on[later] = max(passed_on[later], present * lead)
         if is_likely:
+            passed_on[earlier] = max(passed_on[earlier], asked.past * -lead)
             outdated[earlier] = present - asked.past
     hint[:] = np.maximum(hint - np.maximum(updates, replaces), 0)
     updates[:] = np.maximum(updates - replaces, 0)
