@@ -12,6 +12,8 @@ from challenges.soak.journal import Journal
 from helixmemory import FlushTimeoutError, HelixMemory, Memory, NewMemory
 
 USERS = ("ana", "Ana", "小满")
+# One draft reads like the next version of another. Pinned, they are judged but never ended.
+_KEPT: dict[str, Any] = {"merge": False, "pinned": True}
 
 
 def store_in(folder: Path, *, exclusive: bool = False, **options: Any) -> HelixMemory:
@@ -53,11 +55,11 @@ class Worker:
         text = f"{user_id} {token} draft {padding}".strip()
         id = self._random.choice([token, None])
         with self.journal.recording({token: text}):
-            self._live.append(await self._memory.add(text, id=id, user_id=user_id, merge=False))
+            self._live.append(await self._memory.add(text, id=id, user_id=user_id, **_KEPT))
 
     async def _add_many(self) -> None:
         batch = [
-            NewMemory(content=f"{user_id} {next(self._tokens)} draft", user_id=user_id, merge=False)
+            NewMemory(content=f"{user_id} {next(self._tokens)} draft", user_id=user_id, **_KEPT)
             for user_id in USERS
         ]
         with self.journal.recording({token_of(new.content): new.content for new in batch}):
